@@ -1,0 +1,1 @@
+"""Light and material from a photograph of a ball."""

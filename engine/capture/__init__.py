@@ -1,0 +1,1 @@
+"""From a file to a probe: linear pixels, the ball, its polar samples."""

@@ -1,0 +1,1 @@
+"""Directions, materials and the sphere renderer."""

@@ -1,0 +1,161 @@
+"""The sphere renderer: a material becomes a linear, differentiable map from polar light to the ball's polar picture."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import torch
+from torch import Tensor
+
+from . import brdf
+from .directions import ring_angles
+from .kernel import build_kernel, convolve
+from .perspective import incidence_angle
+
+# Kernels are built at this many steps of roughness, and blended in between.
+_ROUGHNESS_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Lobe:
+    """A kernel between two gains, each (B, C, rings, 1): one on the light's rings and one on the ball's."""
+
+    kernel: Tensor
+    gain_in: Tensor
+    gain_out: Tensor
+
+    def render(self, light: Tensor) -> Tensor:
+        return self.gain_out * convolve(self.kernel, self.gain_in * light)
+
+    def adjoint(self, picture: Tensor) -> Tensor:
+        return self.gain_in * convolve(self.kernel.mT, self.gain_out * picture)
+
+    def albedo(self) -> Tensor:
+        """What the lobe shows under a uniform white light: (B, C, rings, 1)."""
+        return self.gain_out * (self.kernel[:, :, 0] @ self.gain_in.expand(-1, -1, self.kernel.shape[-1], -1))
+
+
+@dataclass(frozen=True)
+class Shader:
+    """A batch of materials, ready to render."""
+
+    diffuse: Lobe
+    specular: Lobe
+
+    def render(self, light: Tensor) -> Tensor:
+        """Polar light (B, 3, rings, 2 * rings) to the ball's polar picture."""
+        return (self.diffuse.render(light) + self.specular.render(light)).clamp(min=0)
+
+    def adjoint(self, picture: Tensor) -> Tensor:
+        """Send a polar picture back to the directions that lit it."""
+        return self.diffuse.adjoint(picture) + self.specular.adjoint(picture)
+
+
+def principled_shader(values: Tensor, rings: int, spread: float = 0.0) -> Shader:
+    """Cycles' Principled BSDF with multiscatter GGX and IOR 1.5.
+
+    `values` is (B, 6): Base Color, Metallic, Roughness, Specular IOR Level.
+    """
+    base, metallic, roughness, level = values[..., None, None].split([3, 1, 1, 1], 1)
+    kernel = ggx_kernel(roughness.flatten(), rings, spread)
+    incidence = incidence_angle(ring_angles(rings), spread).to(values)
+    # Seen from afar, the angle between light and half vector depends on the light's ring alone, so Fresnel is a gain.
+    metal = brdf.metal_fresnel(base, incidence.cos())
+    coat = brdf.dielectric_fresnel(0.08 * level, incidence.cos())
+
+    uniform = kernel[:, :, 0]
+    white = uniform.sum(-1, keepdim=True).clamp(1e-4, 1)
+    projected = torch.sin(2 * incidence) / torch.sin(2 * incidence).sum()
+    mean_white = (white * projected).sum(-2, keepdim=True)
+
+    def albedos(fresnel: Tensor) -> tuple[Tensor, Tensor]:
+        """With one bounce, and with the further bounces that Cycles adds as a gain (Turquin 2019)."""
+        mean_fresnel = (fresnel * projected).sum(-2, keepdim=True)
+        further = mean_fresnel * mean_white / (1 - mean_fresnel * (1 - mean_white))
+        single = uniform @ fresnel
+        return single, single * (1 + further * (1 - white) / white)
+
+    (metal_single, metal_all), (coat_single, coat_all) = albedos(metal), albedos(coat)
+    bounces = torch.lerp(coat_all, metal_all, metallic) / torch.lerp(coat_single, metal_single, metallic).clamp(min=1e-9)
+    below_coat = (1 - metallic) * (1 - coat_all).clamp(min=0) * base
+    return Shader(
+        Lobe(lambert_kernel(rings, spread).to(values), torch.ones_like(level), below_coat),
+        Lobe(kernel, torch.lerp(coat, metal, metallic), bounces),
+    )
+
+
+def phong_shader(values: Tensor, rings: int, spread: float = 0.0) -> Shader:
+    """The paper's seven parameters. `values` is (B, 7): diffuse colour, specular colour, gloss."""
+    diffuse, specular, gloss = values[..., None, None].split([3, 3, 1], 1)
+    one = torch.ones_like(gloss)
+    # Kernels stand at eight steps an octave of gloss.
+    position = 8 * gloss.flatten().clamp(min=1).log2()
+    lower = position.detach().floor()
+    below, above = (
+        torch.cat([phong_kernel(2 ** ((step + shift) / 8), rings, spread) for step in lower.tolist()]).to(values)
+        for shift in (0, 1)
+    )
+    return Shader(
+        Lobe(lambert_kernel(rings, spread).to(values), one, diffuse),
+        Lobe(torch.lerp(below, above, (position - lower).view(-1, 1, 1, 1, 1)), one, specular),
+    )
+
+
+def ggx_kernel(roughness: Tensor, rings: int, spread: float = 0.0) -> Tensor:
+    """One kernel for each roughness (B,)."""
+    position = roughness.clamp(0, 1) * _ROUGHNESS_STEPS
+    lower = (position.detach() + 1e-4).floor().clamp(max=_ROUGHNESS_STEPS - 1)
+    blend = (position - lower).view(-1, 1, 1, 1, 1)
+
+    def stacked(shift: int) -> Tensor:
+        kernels = [_ggx_step(int(step) + shift, rings, spread) for step in lower.tolist()]
+        return (torch.cat(kernels) if len(kernels) > 1 else kernels[0]).to(roughness)
+
+    if not blend.requires_grad and blend.abs().max() < 1e-4:
+        return stacked(0)
+    return torch.lerp(stacked(0), stacked(1), blend)
+
+
+@lru_cache(maxsize=8)
+def lambert_kernel(rings: int, spread: float = 0.0) -> Tensor:
+    return build_kernel(brdf.lambert, rings, spread)
+
+
+@lru_cache(maxsize=16)
+def phong_kernel(gloss: float, rings: int, spread: float = 0.0) -> Tensor:
+    kernel = build_kernel(partial(brdf.phong, gloss=gloss), rings, spread)
+    # At the very rim a sharp lobe is a ridge that the quadrature overestimates. It cannot exceed 1.
+    return kernel / kernel[:, :, :1].sum(-1, keepdim=True).clamp(min=1)
+
+
+def _ggx_step(step: int, rings: int, spread: float) -> Tensor:
+    return (_small_ggx if rings <= 96 else _large_ggx)(step, rings, spread)
+
+
+def _build_ggx(step: int, rings: int, spread: float) -> Tensor:
+    return build_kernel(partial(brdf.ggx, roughness=step / _ROUGHNESS_STEPS), rings, spread)
+
+
+# A kernel's size is the cube of its rings: training keeps every small one, a click only the last few large ones.
+_small_ggx = lru_cache(maxsize=3 * (_ROUGHNESS_STEPS + 1))(_build_ggx)
+_large_ggx = lru_cache(maxsize=12)(_build_ggx)
+
+
+def irradiance(light: Tensor) -> Tensor:
+    """What a white matte ball shows under this polar light."""
+    return convolve(lambert_kernel(light.shape[-2]).to(light), light).clamp(min=0)
+
+
+def white_metal(light: Tensor, roughness: float) -> Tensor:
+    """What a white GGX ball shows under this polar light."""
+    return convolve(ggx_kernel(light.new_tensor([roughness]), light.shape[-2]), light).clamp(min=0)
+
+
+def gloss_of(roughness: float) -> float:
+    """The Phong exponent whose lobe is about as wide as this GGX lobe, head-on."""
+    return max(1.0, 0.5 / max(roughness**2, brdf.SHARPEST_ALPHA) ** 2 - 0.5)
+
+
+def roughness_of(gloss: float) -> float:
+    """The inverse of `gloss_of`."""
+    return math.pow(2 * gloss + 1, -0.25)

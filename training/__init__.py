@@ -1,0 +1,1 @@
+"""Data synthesis, the trainer and the benchmarks."""

@@ -1,0 +1,64 @@
+"""What a run leaves on disk: a checkpoint to resume from, and the best weights with their recipe."""
+
+import json
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import nn
+from torch.optim import Optimizer
+
+from .config import TrainConfig
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0  # summed over the training processes
+    best: float = math.inf
+
+
+def save_checkpoint(folder: Path, network: nn.Module, optimisers: list[Optimizer], progress: Progress) -> None:
+    state = {
+        "network": network.state_dict(),
+        "optimisers": [optimiser.state_dict() for optimiser in optimisers],
+        "progress": asdict(progress),
+    }
+    torch.save(state, folder / "checkpoint.partial")
+    (folder / "checkpoint.partial").replace(folder / "checkpoint.pt")
+
+
+def resume(folder: Path, network: nn.Module, optimisers: list[Optimizer]) -> Progress:
+    """Restore the run in this folder, if there is one."""
+    if not (folder / "checkpoint.pt").exists():
+        return Progress()
+    state = torch.load(folder / "checkpoint.pt", "cpu", weights_only=True)
+    network.load_state_dict(state["network"])
+    for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
+        optimiser.load_state_dict(saved)
+    return Progress(**state["progress"])
+
+
+def export_weights(
+    network: nn.Module, config: TrainConfig, progress: Progress, processes: int, scores: dict[str, float]
+) -> None:
+    """Write `<task>.safetensors`. Its recipe lists every run that led to it, and no folder."""
+    run = {name: value for name, value in asdict(config).items() if isinstance(value, int | float | str)}
+    run |= {
+        "merl": config.merl is not None,
+        "processes": processes,
+        "steps_done": progress.step,
+        "core_minutes": round(progress.cpu_seconds / 60, 1),
+        "validation": {name: round(score, 4) for name, score in scores.items()},
+    }
+    earlier = []
+    if config.start:
+        with safe_open(config.start, "pt") as file:
+            earlier = json.loads(file.metadata()["recipe"])
+    tensors = {name: tensor.detach().cpu().half().contiguous() for name, tensor in network.state_dict().items()}
+    save_file(tensors, config.out / "weights.partial", {"recipe": json.dumps([*earlier, run])})
+    (config.out / "weights.partial").replace(config.out / f"{config.task}.safetensors")

@@ -1,0 +1,1 @@
+"""Lights, materials and photographs of balls, made on the fly."""

@@ -1,0 +1,102 @@
+"""Training the default method: the light is judged by the balls it lights, the material by how it renders."""
+
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from delight_engine.capture.probe import probe_from_sums
+from delight_engine.decompose.evidence import RINGS, weighted_mean
+from delight_engine.decompose.network import Guess, ProbeNet
+from delight_engine.shading.directions import mean
+from delight_engine.shading.disc import from_angular, to_angular
+from delight_engine.shading.renderer import irradiance, principled_shader, white_metal
+
+from ..data.probes import Example, ProbeSource
+from .task import Batch
+
+# Each error enters by its root, so that easy balls, which users care about most, are not drowned by hopeless ones.
+_ROOT_WEIGHTS = {"mirror": 1.0, "glossy": 0.5, "rough": 1.5, "matte": 1.5, "material": 0.7, "resynthesis": 0.8}
+_PLAIN_WEIGHTS = {"level": 0.12, "roughness": 1.0, "values": 0.3, "metal": 0.1, "blemish": 1.0, "up": 0.4, "tone": 0.1}
+_EARLY_PASS_WEIGHT = 0.25
+
+
+def network() -> nn.Module:
+    return ProbeNet()
+
+
+def source(panoramas: Path, merl: Path | None, split: str) -> ProbeSource:
+    return ProbeSource(panoramas, merl, split)
+
+
+def losses(network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
+    example = Example(**batch)
+    guesses = network(probe_from_sums(example.sums, example.toned), example.known, bf16)
+    truth = _Truth(example)
+    loss = example.up.new_zeros(())
+    for guess in guesses:
+        last = guess is guesses[-1]
+        errors = truth.errors(guess, last)
+        total = sum(weight * (errors[name] + 2e-3).sqrt() for name, weight in _ROOT_WEIGHTS.items() if name in errors)
+        total = total + sum(weight * errors[name] for name, weight in _PLAIN_WEIGHTS.items())
+        loss = loss + torch.as_tensor(total).mean() * (1 if last else _EARLY_PASS_WEIGHT)
+    return {"loss": loss} | {name: error.detach().mean() for name, error in errors.items()}
+
+
+class _Truth:
+    """A batch's answers at the network's resolution, with the light scaled to mean 1."""
+
+    def __init__(self, example: Example) -> None:
+        self.example = example
+        self.scale = mean(example.light).mean(1, keepdim=True)
+        maps = [example.light / self.scale, example.clean / self.scale, example.blemish, example.sums[:, 6:]]
+        angular = F.avg_pool2d(to_angular(torch.cat(maps, 1)), 2)
+        self.light, _, self.blemish, self.seen = angular.split([3, 3, 1, 1], 1)
+        self.polar, self.clean = from_angular(angular[:, :6], RINGS).split(3, 1)
+        self.balls = _relit(self.polar)
+
+    def errors(self, guess: Guess, last: bool) -> dict[str, Tensor]:
+        """Each is (B,)."""
+        example = self.example
+        light = guess.log_light.exp() / self.scale
+        polar = from_angular(light, RINGS)
+        balls = _relit(polar)
+        floor = 0.1 * mean(polar).mean(1, keepdim=True) + 1e-12
+        gain = mean((self.balls["matte"] + 0.1).log() - (balls["matte"] + floor).log()).mean(1, keepdim=True).exp()
+
+        mirror = ((light * gain + 0.01).log() - (self.light + 0.01).log()).square()
+        errors = {"mirror": weighted_mean(mirror, torch.ones_like(self.seen)).mean((1, 2, 3))}
+        errors |= {name: _log_error(ball * gain, self.balls[name], 0.01) for name, ball in balls.items()}
+
+        shader = principled_shader(guess.material, RINGS)
+        dark = 0.02 * mean(self.clean).mean(1, keepdim=True)
+        under_truth = shader.render(self.polar)
+        # The material answers for the look and the level for itself, so take the level out of this render.
+        shift = mean((self.clean + dark).log() - (under_truth / gain.detach() + dark).log()).mean(1, keepdim=True)
+        errors["material"] = _log_error(under_truth / gain.detach() * shift.exp(), self.clean, dark)
+        if last:
+            errors["resynthesis"] = _log_error(shader.render(polar), self.clean, dark)
+
+        wanted = example.material
+        principled = ~wanted[:, 0].isnan()
+        level = (mean(under_truth).mean((1, 2, 3)) / mean(self.clean).mean((1, 2, 3))).log().abs()
+        errors["level"] = torch.where(principled, level, (level - 1).relu())
+        off = (guess.material - wanted.nan_to_num()).abs() * ~wanted.isnan()
+        errors["roughness"] = off[:, 4] * (1.2 - wanted[:, 4]) * torch.where(principled, 1, 0.5)
+        errors["values"] = off[:, :3].mean(1) + off[:, 5]
+        metal = F.binary_cross_entropy_with_logits(guess.metal_logit, wanted[:, 3].nan_to_num(), reduction="none")
+        errors["metal"] = metal * ~wanted[:, 3].isnan()
+        blemish = F.binary_cross_entropy_with_logits(guess.blemish_logit, self.blemish.clamp(0, 1), reduction="none")
+        errors["blemish"] = (blemish * self.seen).mean((1, 2, 3))
+        errors["up"] = (guess.up - example.up).norm(dim=1)
+        errors["tone"] = ((guess.tone - example.tone).abs() * example.tone.new_tensor([5, 1])).sum(1)
+        return errors
+
+
+def _relit(light: Tensor) -> dict[str, Tensor]:
+    return {"glossy": white_metal(light, 0.2), "rough": white_metal(light, 0.4), "matte": irradiance(light)}
+
+
+def _log_error(a: Tensor, b: Tensor, floor: Tensor | float) -> Tensor:
+    return mean(((a + floor).log() - (b + floor).log()).square()).mean((1, 2, 3))
