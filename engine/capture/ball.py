@@ -51,19 +51,16 @@ class Ball:
         x, y = self._cone[0] * math.cos(towards), self._cone[0] * math.sin(towards)
         return torch.linalg.matrix_exp(torch.tensor([[0, 0, -x], [0, 0, -y], [x, y, 0]]))  # type: ignore[no-any-return]
 
-    def pixels(self, theta: Tensor, phi: Tensor) -> tuple[Tensor, Tensor]:
-        """Where the ball mirrors these polar angles."""
-        incidence = incidence_angle(theta, self.spread)
+    def pixels(self, directions: Tensor) -> tuple[Tensor, Tensor]:
+        """Where the ball mirrors these unit vectors (3, ...), given in the frame of `aim`."""
+        x, y, z = directions
+        sine = torch.hypot(x, y).clamp(min=1e-12)
+        incidence = incidence_angle(torch.atan2(sine, z), self.spread)
         if self.lens is None:
-            radius = self.radius * incidence.sin()
-            return self.x + radius * phi.cos(), self.y - radius * phi.sin()
-        return self.project(ray_angle(incidence, self.spread), phi)
-
-    def project(self, off_axis: Tensor, phi: Tensor) -> tuple[Tensor, Tensor]:
-        """The pixels of rays that leave the lens at these angles from the ball's centre."""
-        assert self.lens is not None
-        rays = torch.broadcast_tensors(off_axis.sin() * phi.cos(), off_axis.sin() * phi.sin(), -off_axis.cos())
-        x, y, z = rotate(self.aim, torch.stack(rays))
+            scale = self.radius * incidence.sin() / sine
+            return self.x + scale * x, self.y - scale * y
+        scale = ray_angle(incidence, self.spread).tan() / sine
+        x, y, z = rotate(self.aim, torch.stack([scale * x, scale * y, -torch.ones_like(x)]))
         return self.lens.centre_x - self.lens.focal * x / z, self.lens.centre_y + self.lens.focal * y / z
 
     def inset(self, theta: Tensor) -> Tensor:

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..shading.directions import azimuths, ring_angles
+from ..shading.directions import azimuths, directions_at, ring_angles
 from ..shading.resample import shrink
 from .ball import Ball
 
@@ -44,20 +45,16 @@ class Probe:
 
 def unwrap(picture: Tensor, ball: Ball, rings: int) -> Tensor:
     """Average pictures (B, C, H, W) of a ball into polar cells. What the outline or the frame cuts off is 0."""
-    step = max(1, int(ball.radius / rings))
-    if step > 1:
-        picture = F.avg_pool2d(picture, step, ceil_mode=True, divisor_override=step * step)
-        ball = ball.reframed(0, 0, 1 / step)
-    # Samples about a pixel apart, so that none is stepped over.
-    rows = rings * math.ceil(1.4 * ball.radius / rings)
-    columns = 2 * rings * math.ceil(2.6 * ball.radius / rings)
-    theta = ring_angles(rows)
-    return shrink(sample(picture, *ball.pixels(theta, azimuths(columns))) * inside(ball, theta).to(picture), rings)
+    x, y, weight = _samples(ball, rings)
+    return shrink(sample(picture, x, y).mul_(weight.to(picture)), rings)
 
 
-def inside(ball: Ball, theta: Tensor) -> Tensor:
-    """1 for rings that the ball shows clear of its outline, 0 for the others."""
-    return ((ball.inset(theta) - _FRINGE) * 2).clamp(0, 1)
+@lru_cache(maxsize=8)
+def _samples(ball: Ball, rings: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Points about a pixel apart, so that none is stepped over, and 0 for those too near the outline."""
+    theta = ring_angles(rings * math.ceil(1.4 * ball.radius / rings))
+    phi = azimuths(2 * rings * math.ceil(2.6 * ball.radius / rings))
+    return *ball.pixels(directions_at(theta, phi)), ((ball.inset(theta) - _FRINGE) * 2).clamp(0, 1)
 
 
 def sample(picture: Tensor, x: Tensor, y: Tensor, mode: str = "bilinear") -> Tensor:

@@ -1,13 +1,15 @@
 """The default method's network: guess, render, look at what is left, and guess again."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..capture.probe import Probe
-from .evidence import FLOOR, SIZE, View, compress, probe_features, view_of, weigh
+from ..shading.disc import angular_shares
+from .evidence import FLOOR, SIZE, View, compress, probe_features, view_of, weigh, weighted_mean
 from .unet import Conv, UNet
 
 
@@ -21,7 +23,6 @@ class Guess:
     blemish_logit: Tensor  # where the picture shows something other than the ball's material
     up: Tensor  # (B, 3): the world's up axis in the camera's frame
     tone: Tensor  # (B, 2): the camera's curve
-    mirrored: Tensor  # how far the light was read straight off the reflection, 0 to 1
 
 
 class Pass(nn.Module):
@@ -33,7 +34,7 @@ class Pass(nn.Module):
         self.facts = nn.Linear(facts, memory)
         self.shift = nn.Linear(facts, widths[0])
         self.body = UNet(widths, SIZE // 2, memory)
-        self.map_head = Conv(widths[0], 4 * 6, 3, gain=0.03)
+        self.map_head = Conv(widths[0], 4 * 8, 3, gain=0.03)
         self.vector_head = nn.Sequential(nn.LayerNorm(memory), nn.Linear(memory, 14))
         self.vector_head[1].weight.data.mul_(0.1)
 
@@ -74,10 +75,11 @@ class ProbeNet(nn.Module):
             hidden = self.detail(detail).contiguous(memory_format=torch.channels_last)
             hidden = hidden + self.position.permute(0, 3, 1, 2).to(hidden)
             maps, vector, hidden, memory = self.first(inputs, facts, hidden, detail.new_zeros(()))
+        maps = _smoothed(maps)
         grey_world = ((stored.radiance + FLOOR).log() - colour[..., None, None]) * stored.weight
         mirrored = maps[:, 3:4].sigmoid()
         log_light = maps[:, :3] + mirrored * grey_world + vector[:, 11:, None, None] + 1
-        guesses = [_guess(stored, log_light, vector, maps, mirrored, known, toned)]
+        guesses = [_guess(stored, log_light, vector, maps, known, toned)]
 
         view = stored.untoned(guesses[0].tone.detach().clamp(min=0), probe.toned)
         inputs = torch.cat([probe_features(view), place], 1)
@@ -96,16 +98,47 @@ class ProbeNet(nn.Module):
             state = torch.cat([facts, 2 * material - 1, level - level.mean(1, keepdim=True)], 1)
             with autocast:
                 maps, change, hidden, memory = self.later(torch.cat([inputs, *clues], 1), state, 0.5 * hidden, memory)
+            maps = _smoothed(maps)
             mirrored, pulled = (maps[:, 3:4] - 1).sigmoid(), 4 * (maps[:, 4:5] - 1).sigmoid()
             log_light = log_light + maps[:, :3] + change[:, 11:, None, None]
             log_light = log_light + mirrored * evidence.unwrap + pulled * (1 - mirrored) * evidence.pull
+            log_light = _gather_lamps(log_light, maps[:, 6:7].sigmoid() * (1 - mirrored), maps[:, 7:])
             vector = vector + change
-            guesses.append(_guess(view, log_light, vector, maps, mirrored, known, toned))
+            guesses.append(_guess(view, log_light, vector, maps, known, toned))
         return guesses
 
 
+def _smoothed(maps: Tensor) -> Tensor:
+    """Take out the pixel shuffle's checkerboard. Fine detail comes from the evidence instead."""
+    matrix = _gaussian(0.7).to(maps)
+    matrix = matrix / matrix.sum(1, keepdim=True)
+    return matrix @ maps @ matrix.T
+
+
+def _gather_lamps(log_light: Tensor, share: Tensor, focus: Tensor) -> Tensor:
+    """Move a share of each bright blob's energy into its peak.
+
+    Convolutions draw smooth maps, but a lamp is small even when its place is uncertain.
+    """
+    log_light = log_light.clamp(-14, 14)
+    grey = log_light.detach().mean(1, keepdim=True)
+    above = grey - weighted_mean(grey, torch.ones_like(grey))
+    moved = log_light.exp() * share * (2 * above - 2.5).sigmoid()
+    peak = (2.5 * above + 4 * focus).clamp(-10, 30).exp()
+    area, spread = angular_shares(SIZE).to(peak) + 1e-6, _gaussian(1.6).to(peak)
+    gathered = peak * (spread @ (moved * area / (spread @ (peak * area) @ spread)) @ spread)
+    return ((log_light.exp() - moved).clamp(min=0) + gathered + 1e-7).log()
+
+
+@cache
+def _gaussian(pixels: float) -> Tensor:
+    steps = torch.arange(SIZE)
+    distance = (steps - steps[:, None]).abs() / pixels
+    return (-0.5 * distance.square()).exp() * (distance < 4)
+
+
 def _guess(
-    view: View, log_light: Tensor, vector: Tensor, maps: Tensor, mirrored: Tensor, known: Tensor, toned: Tensor
+    view: View, log_light: Tensor, vector: Tensor, maps: Tensor, known: Tensor, toned: Tensor
 ) -> Guess:
     # The base colour starts from the ball's own hue.
     hue = (view.average(view.radiance) + 10 * FLOOR).log().flatten(1)
@@ -114,8 +147,7 @@ def _guess(
         log_light=log_light.clamp(-14, 14) + view.level.log(),
         material=torch.where(known.isnan(), material.sigmoid(), known),
         metal_logit=material[:, 3],
-        blemish_logit=2 * maps[:, 5:] - 4,
+        blemish_logit=2 * maps[:, 5:6] - 4,
         up=F.normalize(0.5 * vector[:, 6:9] + vector.new_tensor([0, 1, 0.2]), dim=1),
         tone=vector[:, 9:11] * vector.new_tensor([0.2, 1.0]) * toned,
-        mirrored=mirrored,
     )

@@ -23,8 +23,12 @@ def azimuths(columns: int) -> Tensor:
 
 def cell_directions(rows: int, band: slice = slice(None)) -> Tensor:
     """Unit vector through each cell of a map, or of a band of its rows: (3, rows, 2 * rows)."""
-    theta, phi = ring_angles(rows)[band], azimuths(2 * rows)
-    return torch.stack([theta.sin() * phi.cos(), theta.sin() * phi.sin(), theta.cos().expand(-1, 2 * rows)])
+    return directions_at(ring_angles(rows)[band], azimuths(2 * rows))
+
+
+def directions_at(theta: Tensor, phi: Tensor) -> Tensor:
+    """Unit vectors (3, ...) from ring angles and azimuths."""
+    return torch.stack(torch.broadcast_tensors(theta.sin() * phi.cos(), theta.sin() * phi.sin(), theta.cos()))
 
 
 def cell_shares(rows: int) -> Tensor:

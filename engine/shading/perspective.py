@@ -13,13 +13,8 @@ def ray_angle(incidence: Tensor, spread: float) -> Tensor:
 
 def incidence_angle(ring: Tensor, spread: float) -> Tensor:
     """The incidence at which the ball mirrors this ring. Rings that the ball hides get its very edge."""
-    # ring = 2 incidence - ray_angle(incidence) is a contraction, by a factor below sin(spread) / 2.
+    # Solve ring = 2 incidence - ray_angle(incidence). Each round shrinks the error by sin(spread) / 2 or more.
     incidence = ring / 2
-    for _ in range(8 if spread else 0):
+    for _ in range(math.ceil(-9 / math.log(math.sin(spread) / 2)) if spread else 0):
         incidence = (ring + ray_angle(incidence, spread)) / 2
     return incidence.clamp(max=math.pi / 2 - 1e-3)
-
-
-def mirrored_ring(incidence: Tensor, spread: float) -> Tensor:
-    """The ring that the ball mirrors at this incidence."""
-    return 2 * incidence - ray_angle(incidence, spread)

@@ -1,6 +1,5 @@
 """The sphere renderer: a material becomes a linear, differentiable map from polar light to the ball's polar picture."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -149,13 +148,3 @@ def irradiance(light: Tensor) -> Tensor:
 def white_metal(light: Tensor, roughness: float) -> Tensor:
     """What a white GGX ball shows under this polar light."""
     return convolve(ggx_kernel(light.new_tensor([roughness]), light.shape[-2]), light).clamp(min=0)
-
-
-def gloss_of(roughness: float) -> float:
-    """The Phong exponent whose lobe is about as wide as this GGX lobe, head-on."""
-    return max(1.0, 0.5 / max(roughness**2, brdf.SHARPEST_ALPHA) ** 2 - 0.5)
-
-
-def roughness_of(gloss: float) -> float:
-    """The inverse of `gloss_of`."""
-    return math.pow(2 * gloss + 1, -0.25)

@@ -9,13 +9,12 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
+from delight_engine.capture.photo import CLIPPED_FROM
 from delight_engine.capture.srgb import decode_srgb, encode_srgb
 from delight_engine.capture.tone import apply_tone, undo_tone
 from delight_engine.shading.resample import look_up
 
 from .lights import log_uniform, random_tint
-
-CLIPPED_FROM = 0.96
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def photograph(rng: Generator, ball: Tensor, matte: Tensor, light: Tensor, metal
     real = rng.random() < 0.55  # the others are renders and careful brackets
     x, y = _plane(size)
     if real:
-        slack = rng.choice([0.003, 0.012])
+        slack = rng.choice([0.003, 0.01, 0.025], p=[0.5, 0.35, 0.15])
         scale = 1 + rng.normal(0, slack)
         x, y = x * scale + rng.normal(0, slack / 2), y * scale + rng.normal(0, slack / 2)
     radius, phi = torch.hypot(x, y), torch.atan2(y, x)
@@ -47,15 +46,12 @@ def photograph(rng: Generator, ball: Tensor, matte: Tensor, light: Tensor, metal
     pixels = torch.lerp(pixels, look_up(behind, theta, phi) if real else torch.zeros(()), blemish)
 
     if real and not metal and rng.random() < 0.5:  # uneven paint
-        pixels = pixels * (1 + _clouds(rng, size) * log_uniform(rng, 0.003, 0.04))
-    if real and rng.random() < 0.35:
+        pixels = pixels * (1 + _clouds(rng, size, 48) * log_uniform(rng, 0.003, 0.04))
+    if real and rng.random() < (0.2 if metal else 0.45):
         lit = look_up(matte, theta, phi)
-        for _ in range(rng.integers(1, 4)):
-            mark = _blob(rng, x, y, log_uniform(rng, 0.03, 0.2 if metal else 0.45))
-            paint = rng.choice([0.03, rng.uniform(0, 0.8), 0.8]) * random_tint(rng, 0.2)
-            lettering = _clouds(rng, size) > 0.8 if rng.random() < 0.4 else torch.tensor(False)
-            pixels = torch.lerp(pixels, lit * torch.where(lettering, 0.02, paint), mark)
-            blemish = torch.maximum(blemish, mark)
+        for _ in range(rng.integers(1, 3)):
+            mark, paint = _mark(rng, x, y, metal)
+            pixels, blemish = torch.lerp(pixels, lit * paint, mark), torch.maximum(blemish, mark)
     if real and rng.random() < 0.4:  # glare in the lens
         glare = F.interpolate(_blur(F.avg_pool2d(pixels, 2), rng.uniform(1, 3)), size, mode="bilinear")
         pixels = torch.lerp(pixels, glare, log_uniform(rng, 0.002, 0.03))
@@ -80,6 +76,8 @@ def _eight_bits(rng: Generator, pixels: Tensor, mask: Tensor, blemish: Tensor, r
     white = max(white, float(brightest.mean()) * log_uniform(rng, 0.05, 1.5))
     exposure = float(undo_tone(torch.ones(1, 1, 1, 1), tone)) / white
     exposed = _noisy(rng, pixels * exposure, log_uniform(rng, 0.001, 0.02), log_uniform(rng, 2e-5, 1e-3))
+    if real and rng.random() < 0.35:  # a camera's look: richer colours and deeper blacks
+        exposed = torch.lerp(exposed.mean(1, keepdim=True), exposed, rng.uniform(1, 1.15)) - rng.uniform(0, 0.002)
     encoded = encode_srgb(apply_tone(exposed, tone) if tone.any() else exposed)
     if rng.random() < 0.4:  # JPEG keeps colour at half the resolution
         grey = encoded.mean(1, keepdim=True)
@@ -90,12 +88,24 @@ def _eight_bits(rng: Generator, pixels: Tensor, mask: Tensor, blemish: Tensor, r
     return Shot(stored, (stored > CLIPPED_FROM).float(), mask, blemish, exposure, toned, tone)
 
 
+def _mark(rng: Generator, x: Tensor, y: Tensor, metal: bool) -> tuple[Tensor, Tensor]:
+    """A speck, a stand, a label or a pattern all over: its coverage and its matte colour."""
+    paint = rng.choice([0.03, rng.uniform(0, 0.8), 0.8]) * random_tint(rng, 0.15)
+    kind = rng.random()
+    if kind < 0.08:
+        return ((rng.uniform(0.1, 0.3) - _clouds(rng, len(x), 20).abs()) * 15).clamp(0, 1), paint
+    if kind < 0.45 and not metal:
+        ink = ((0.2 - _clouds(rng, len(x), 24).abs()) * 15).clamp(0, 1) * float(rng.random() < 0.7)
+        return _blob(rng, x, y, rng.uniform(0.2, 0.5), 1.5), paint * (1 - 0.97 * ink)
+    return _blob(rng, x, y, log_uniform(rng, 0.03, 0.25), rng.choice([1.5, 8])), paint
+
+
 def _mask(rng: Generator, x: Tensor, y: Tensor) -> Tensor:
     """Stands and fingers painted out, a frame that cuts the ball, or a rim that was not seen."""
     mask = torch.ones(1, 1, *x.shape)
     if rng.random() < 0.15:
         for _ in range(rng.integers(1, 4)):
-            mask = mask * (1 - _blob(rng, x, y, rng.uniform(0.08, 0.5)))
+            mask = mask * (1 - _blob(rng, x, y, rng.uniform(0.08, 0.5), rng.choice([1.5, 8])))
     if rng.random() < 0.04:
         angle = rng.uniform(0, 7)
         mask = mask * (x * math.cos(angle) + y * math.sin(angle) < rng.uniform(0.5, 0.95))
@@ -104,17 +114,17 @@ def _mask(rng: Generator, x: Tensor, y: Tensor) -> Tensor:
     return mask
 
 
-def _blob(rng: Generator, x: Tensor, y: Tensor, radius: float) -> Tensor:
+def _blob(rng: Generator, x: Tensor, y: Tensor, radius: float, thinnest: float) -> Tensor:
     away, towards, turn = math.sqrt(rng.uniform(0, 1.1)), rng.uniform(0, 7), rng.uniform(0, 7)
     x, y = x - away * math.cos(towards), y - away * math.sin(towards)
     along, across = x * math.cos(turn) + y * math.sin(turn), y * math.cos(turn) - x * math.sin(turn)
-    distance = torch.hypot(along, across * rng.choice([rng.uniform(1, 1.6), rng.uniform(1, 8)]))
+    distance = torch.hypot(along, across * rng.uniform(1, thinnest))
     return ((radius - distance) * len(x) / 2 + 0.5).clamp(0, 1)[None, None]
 
 
-def _clouds(rng: Generator, size: int) -> Tensor:
-    cells = int(rng.integers(8, 48))
-    return F.interpolate(_normal(rng, (1, 1, cells, cells)), size, mode="bilinear")
+def _clouds(rng: Generator, size: int, most_cells: int) -> Tensor:
+    cells = int(rng.integers(8, most_cells))
+    return F.interpolate(_normal(rng, (1, 1, cells, cells)), size, mode="bicubic")
 
 
 def _noisy(rng: Generator, pixels: Tensor, relative: float, absolute: float) -> Tensor:

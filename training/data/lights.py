@@ -32,26 +32,26 @@ def random_light(rng: Generator, panoramas: list[Panorama], camera: Tensor, ring
     directions = rotate(camera, _directions(rings))
     light = _place(rng, panoramas, directions)
     kind = rng.random()
-    if kind < 0.08:  # lamps in the dark, mostly near the camera
+    if kind < 0.06:  # lamps in the dark, mostly near the camera
         light = light * log_uniform(rng, 1e-4, 0.05) + _lamp(rng, directions, _near(rng, camera[:, 2]), 0.3)
         if rng.random() < 0.25:
             light = light + _lamp(rng, directions, _anywhere(rng), 0.3) * rng.random()
-    elif kind < 0.16:  # soft boxes before a plain backdrop
+    elif kind < 0.12:  # soft boxes before a plain backdrop
         slope = torch.tensordot(_anywhere(rng), directions, 1) * rng.uniform(0, 2)
         light = torch.lerp(light, slope.exp().expand_as(light), rng.uniform(0.8, 1) ** 0.2) * log_uniform(rng, 0.01, 1)
         for _ in range(rng.integers(1, 5)):
             light = light + _lamp(rng, directions, _anywhere(rng), 0.9) * log_uniform(rng, 0.1, 1)
-    elif kind < 0.36:  # a place with more lamps or a sun
+    elif kind < 0.27:  # a place with more lamps or a sun
         for _ in range(rng.integers(1, 4)):
             light = light + _lamp(rng, directions, _anywhere(rng), 0.4) * log_uniform(rng, 0.03, 1.5)
-    if rng.random() < 0.25:
+    if rng.random() < 0.2:
         light = _table(rng, light, directions)
     return light / mean(light).mean()
 
 
-def random_tint(rng: Generator, strength: float) -> Tensor:
+def random_tint(rng: Generator, strength: float, warmth: float = 0.0) -> Tensor:
     """A colour near white, more often warm or cool than green or pink: (3, 1, 1)."""
-    warm, green = rng.normal(0, strength), rng.normal(0, strength / 4)
+    warm, green = rng.normal(warmth, strength), rng.normal(0, strength / 4)
     return torch.tensor([0.8 * warm, green, -1.2 * warm]).exp().view(3, 1, 1)
 
 
@@ -73,7 +73,8 @@ def _place(rng: Generator, panoramas: list[Panorama], directions: Tensor) -> Ten
         axis = torch.tensor([0.0, 0, 1]) if rng.random() < 0.6 else _anywhere(rng)
         side = (torch.tensordot(axis, directions, 1) * 20).sigmoid()
         light = torch.lerp(one() * log_uniform(rng, 0.5, 2), light, side)
-    light = light * random_tint(rng, rng.choice([0.07, 0.25], p=[0.8, 0.2]))
+    # A camera's white balance is often off, and indoors mostly on the warm side.
+    light = light * (random_tint(rng, 0.07) if rng.random() < 0.75 else random_tint(rng, 0.22, 0.12))
     return light / mean(light).mean()
 
 

@@ -63,20 +63,20 @@ def random_principled(rng: Generator) -> Tensor:
     kind = rng.random()
     metallic, level = 0.0, float(np.clip(rng.normal(0.5, 0.08), 0.1, 1))
     roughness = rng.uniform(0, rng.choice([0.3, 0.6, 1.0]))
-    if kind < 0.17:
+    if kind < 0.14:
         metallic, roughness = 1.0, rng.choice([0, rng.uniform(0, 0.12)])
         colour = rng.uniform(0.55, 0.95) * np.exp(rng.normal(0, 0.012, 3))
-    elif kind < 0.27:
+    elif kind < 0.24:
         roughness, level = rng.uniform(0.4, 1), rng.choice([level, rng.uniform(0, 0.5)])
         colour = rng.choice([0.18, log_uniform(rng, 0.12, 0.85)]) * np.exp(rng.normal(0, 0.012, 3))
-    elif kind < 0.5:
+    elif kind < 0.45:
         metallic = 1.0
         choices = [np.ones(3), np.array(_WARM_METALS[rng.integers(4)]), _hue(rng, rng.uniform(0.2, 0.95))]
-        colour = choices[rng.choice(3, p=[0.4, 0.35, 0.25])] * rng.uniform(0.5, 1) * np.exp(rng.normal(0, 0.03, 3))
+        colour = choices[rng.choice(3, p=[0.4, 0.42, 0.18])] * rng.uniform(0.5, 1) * np.exp(rng.normal(0, 0.03, 3))
     else:
-        metallic = rng.uniform(0, 1) if kind < 0.54 else 0.0
+        metallic = rng.uniform(0, 1) if kind < 0.49 else 0.0
         saturation = rng.uniform(0, 0.1) if rng.random() < 0.25 else rng.uniform(0.05, 1) ** 0.6
-        colour = _hue(rng, saturation) * (log_uniform(rng, 0.01, 0.3) if rng.random() < 0.25 else rng.uniform(0.2, 0.9))
+        colour = _hue(rng, saturation) ** rng.choice([1, 2]) * (log_uniform(rng, 0.01, 0.3) if rng.random() < 0.25 else rng.uniform(0.2, 0.9))
     # Whole steps of roughness need no blending of kernels.
     return torch.tensor([*np.clip(colour, 0.003, 0.98), metallic, round(roughness * 50) / 50, level]).float()
 

@@ -22,8 +22,8 @@ from .panoramas import load_panoramas
 
 _RINGS = 96
 _PICTURE_SIZES = (64, 88, 128, 128, 160, 176)
-_MEASURED_SHARE = 0.35
-_KNOWN_SHARE = 0.15
+_MEASURED_SHARE = 0.38
+_KNOWN_SHARE = 0.12
 
 
 @dataclass(frozen=True)

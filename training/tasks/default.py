@@ -17,9 +17,9 @@ from ..data.probes import Example, ProbeSource
 from .task import Batch
 
 # Each error enters by its root, so that easy balls, which users care about most, are not drowned by hopeless ones.
-_ROOT_WEIGHTS = {"mirror": 1.0, "glossy": 0.5, "rough": 1.5, "matte": 1.5, "material": 0.7, "resynthesis": 0.8}
-_PLAIN_WEIGHTS = {"level": 0.12, "roughness": 1.0, "values": 0.3, "metal": 0.1, "blemish": 1.0, "up": 0.4, "tone": 0.1}
-_EARLY_PASS_WEIGHT = 0.25
+_ROOT_WEIGHTS = {"mirror": 2.6, "glossy": 0.4, "rough": 1.5, "matte": 1.5, "material": 0.7, "resynthesis": 0.8}
+_PLAIN_WEIGHTS = {"level": 0.12, "roughness": 1.0, "values": 0.3, "metal": 0.15, "blemish": 2.0, "up": 0.7, "tone": 0.1}
+_EARLY_PASS_WEIGHT = 0.2
 
 
 def network() -> nn.Module:

@@ -1,0 +1,138 @@
+"""Several exposures of one ball, merged into one HDR cutout."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ..errors import DeLightError
+from .align import Placement, align
+from .ball import Ball
+from .cutout import Cutout, cut_out
+from .locate import locate
+from .outlines import Outline
+from .photo import Box, Photo, quick_step
+from .probe import sample
+from .response import Response, fit_response
+
+_SAME_BALL = 0.25  # the least correlation between neighbouring exposures
+_BAND_ROWS = 128
+
+Frame = tuple[Photo, Placement]
+
+
+@dataclass(frozen=True)
+class Merged:
+    cutout: Cutout
+    frames: list[Frame]  # darkest first
+    response: Response
+
+
+def brightness(photo: Photo) -> float:
+    radiance = photo.overview(128)[0]
+    return float((radiance + (1e-3 if photo.limited else 1e-3 * float(radiance.mean()))).log().mean())
+
+
+def follow(photos: list[Photo], anchor: Photo, outline: Outline) -> tuple[list[Frame], list[Photo]]:
+    """Follow a ball from one photo to darker and brighter ones: the frames that show it, and the photos that do not."""
+    ordered = sorted(photos, key=brightness)
+    start = next(index for index, photo in enumerate(ordered) if photo is anchor)
+    frames, strangers = {start: (anchor, Placement(outline))}, []
+    for indices in (range(start - 1, -1, -1), range(start + 1, len(ordered))):
+        previous = frames[start]
+        for index in indices:
+            if placement := _next(*previous, ordered[index]):
+                frames[index] = previous = ordered[index], placement
+            else:
+                strangers.append(ordered[index])
+    return [frames[index] for index in sorted(frames)], strangers
+
+
+def _next(fixed: Photo, place: Placement, moving: Photo) -> Placement | None:
+    old = place.outline
+    across, down = moving.width / fixed.width, moving.height / fixed.height
+    starts = [old, Outline(old.x * across, old.y * down, old.radius * math.sqrt(across * down))]
+    placement = align(fixed, place, moving, list(dict.fromkeys(starts)))
+    if placement.likeness < 0.7:
+        with suppress(DeLightError):  # a very dark frame shows no outline, and keeps what was found above
+            found = align(fixed, place, moving, locate(moving).outlines[:3])
+            placement = max(placement, found, key=lambda each: each.likeness)
+    if placement.likeness >= _SAME_BALL:
+        return placement
+    # The ends of a long bracket show next to nothing to align by.
+    values = moving.overview(128)[0].amax(1)
+    blank = moving.limited and ((values > 0.003) & (values < 0.9)).float().mean() < 0.1
+    return place if blank and moving.codes.shape == fixed.codes.shape else None
+
+
+def merge(frames: list[Frame], anchor: Photo, ball: Ball, mask: NDArray[np.bool_] | None) -> Merged:
+    """Merge in the anchor's pixels, at the exposure of the middle frame."""
+    measured = sorted(((_smooth_spots(*frame), frame) for frame in frames), key=lambda pair: _level(pair[0]))
+    frames = [frame for _, frame in measured]
+    tags = [photo.exif.exposure for photo, _ in frames]
+    response = fit_response([spots for spots, _ in measured], tags, anchor.limited, anchor.display_referred)
+
+    base = cut_out(anchor, ball, mask)
+    total, weights = base.radiance.zero_(), torch.zeros_like(base.seen, dtype=torch.float32)
+    clipped = base.clipped.fill_(True)
+    for (photo, placement), exposure in zip(frames, response.exposures, strict=True):
+        for rows, stored, cut, seen in _warped(photo, placement, base):
+            weight = _reliability(stored, photo.limited) * exposure
+            # Where every frame is clipped the darkest is the best bound; where all are black any will do.
+            weight = (weight + 1e-9 * response.exposures[0] / exposure * (weights[rows] == 0)) * seen
+            total[rows] += weight * response.linearise(stored) / exposure
+            weights[rows] += weight
+            clipped[rows] &= cut | ~seen
+    seen = base.seen & (weights > 0)
+    radiance = total.div_(weights.clamp_(min=1e-30)).mul_(seen)
+    return Merged(Cutout(radiance, clipped & seen, seen, base.ball, False, base.invalid), frames, response)
+
+
+def _level(spots: Tensor) -> float:
+    return float(spots.nanmean())
+
+
+def _reliability(stored: Tensor, limited: bool) -> Tensor:
+    """One weight for all three channels, so that hues do not shift between frames."""
+    brightest = stored.amax(1, keepdim=True)
+    if not limited:
+        return (brightest < 0.98 * brightest.max()).float()
+    return ((0.93 - brightest) / 0.35).clamp(0, 1).square() * brightest / (brightest + 0.01)
+
+
+def _warped(photo: Photo, placement: Placement, like: Cutout) -> Iterator[tuple[tuple[slice, ...], Tensor, Tensor, Tensor]]:
+    """A frame in the pixels of another cutout, a band at a time: its rows, values, clipping and coverage."""
+    outline, size = placement.outline, like.seen.shape[-1]
+    source = cut_out(photo, Ball(outline.x, outline.y, outline.radius * like.ball.reach / like.ball.radius))
+    scale = source.ball.radius / (outline.radius * like.ball.reach / like.ball.radius)
+    moved = Placement(Outline(source.ball.x, source.ball.y, outline.radius * scale), placement.turn)
+    flags = torch.cat([source.clipped, source.seen], 1)
+    u = (torch.arange(size) + 0.5 - like.ball.x) / like.ball.radius
+    for top in range(0, size, _BAND_ROWS):
+        v = (torch.arange(top, min(top + _BAND_ROWS, size))[:, None] + 0.5 - like.ball.y) / like.ball.radius
+        x, y = moved.pixels(u, v)
+        first, last = max(0, min(int(y.min()) - 2, flags.shape[-2] - 1)), max(1, int(y.max()) + 3)
+        marks = sample(flags[..., first:last, :].float(), x, y - first)
+        rows = (slice(None), slice(None), slice(top, top + _BAND_ROWS))
+        yield rows, sample(source.radiance, x, y), marks[:, :3] > 0.25, marks[:, 3:] > 0.99
+
+
+def _smooth_spots(photo: Photo, placement: Placement) -> Tensor:
+    """The ball's values on a coarse grid, flattened, with NaN on edges, where misalignment would pass for exposure."""
+    ball = placement.outline
+    step = quick_step(ball.radius / 64)
+    half = round(1.1 * ball.radius / step) * step
+    box = Box(round(ball.x) - half, round(ball.y) - half, 2 * half, 2 * half)
+    steps = torch.linspace(-1, 1, 96)
+    x, y = placement.pixels(steps, steps[:, None])
+    layers = sample(torch.cat(photo.preview(box, step), 1), (x - box.left) / step, (y - box.top) / step)
+    values, usable = layers[:, :3], (layers[:, 3:] > 0.99) & (torch.hypot(steps, steps[:, None]) < 0.95)
+    highest, lowest = F.max_pool2d(values, 3, 1, 1), -F.max_pool2d(-values, 3, 1, 1)
+    even = highest < 1.7 * lowest + (2e-3 if photo.limited else 0)
+    return torch.where(usable & even, values, torch.nan).flatten()

@@ -1,0 +1,40 @@
+"""How far a result can be trusted, in an artist's words."""
+
+from ..capture.shoot import Subject
+from ..shading.directions import mean
+from .estimate import Estimate
+
+_SMALL_RADIUS = 24
+_MOSTLY_CLIPPED = 0.3
+_POOR_FIT = 0.15
+_BLEMISHED = 0.15
+_GLASSY_RIM = 1.2  # stops
+_MATTE_ROUGHNESS = 0.45
+
+
+def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_light: bool) -> list[str]:
+    """`gives_light` is whether the map's detail comes from this ball."""
+    warnings, probe, radius = [], estimate.probe, subject.cutout.ball.radius
+    if radius < _SMALL_RADIUS:
+        warnings.append(f"The ball is only {2 * radius:.0f} pixels wide, too small for detail. Move closer or zoom in.")
+    clipped = float(mean(probe.clipped.mean(1) * probe.weight) / mean(probe.weight))
+    if clipped > _MOSTLY_CLIPPED:
+        warnings.append(
+            f"{clipped:.0%} of the ball is clipped to white, so the bright light is a guess. Expose darker, or bracket."
+        )
+    if estimate.blemished > _BLEMISHED or fit_error > _POOR_FIT:
+        warnings.append(
+            "The ball does not look like one opaque material: a pattern, a label or a wrong circle does this. "
+            "The light may be wrong. Mask the marks, or use a plain ball."
+        )
+    elif estimate.metallic > 0.5 and estimate.roughness < 0.3 and subject.rim_mismatch > _GLASSY_RIM:
+        warnings.append(
+            "The ball's rim does not mirror what is behind it, so it may be glass rather than one opaque material. "
+            "The light from a glass ball is wrong."
+        )
+    if gives_light and estimate.roughness > _MATTE_ROUGHNESS + 0.15 * estimate.metallic:
+        warnings.append(
+            "The ball is matte. The light's direction and softness are measured, but the reflections in the map are "
+            "a guess. Add a chrome ball for those."
+        )
+    return warnings

@@ -1,0 +1,57 @@
+"""Running the trained network on one probe."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from ..capture.probe import Probe, probe_from_sums
+from ..shading.blur import blur
+from ..shading.disc import from_angular
+from ..weights import load_weights, shipped
+from .evidence import PROBE_RINGS
+from .network import ProbeNet
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """The network's last guess. Maps are angular."""
+
+    log_light: Tensor
+    blemish: Tensor  # 0 to 1
+    material: Tensor
+    up: Tensor
+    tone: Tensor
+
+    def light(self, rings: int) -> Tensor:
+        """Interpolated in logarithms, which is smooth, and given back the energy that this costs lamps."""
+        smooth = from_angular(self.log_light, rings, "bicubic").exp()
+        floor = 1e-4 * smooth.mean()
+        energy = from_angular(self.log_light.exp(), rings)
+        return smooth * (blur(energy, 5) + floor).clamp(min=floor) / (blur(smooth, 5) + floor).clamp(min=floor)
+
+
+@cache
+def network() -> ProbeNet:
+    with torch.device("meta"):
+        empty = ProbeNet()
+    load_weights(empty, shipped("default"))
+    return empty.eval()
+
+
+def consult(probe: Probe, known: Tensor | None = None) -> Opinion:
+    """The mean of the guesses for the probe and for its mirror image."""
+    sums = probe.shrunk(PROBE_RINGS).sums()
+    mirrored = sums.flip(-1).roll(PROBE_RINGS, -1)
+    both = probe_from_sums(torch.cat([sums, mirrored]), probe.toned.repeat(2))
+    guess = network()(both, None if known is None else known.repeat(2, 1))[-1]
+    logs, blemish = (torch.stack([maps[0], maps[1].flip(-1)]) for maps in (guess.log_light, guess.blemish_logit))
+    return Opinion(
+        # The mean of the logarithms would lose a sun that the two put a pixel apart.
+        log_light=logs.logsumexp(0, keepdim=True) - torch.tensor(2.0).log(),
+        blemish=blemish.mean(0, keepdim=True).sigmoid(),
+        material=guess.material.mean(0, keepdim=True),
+        up=(guess.up[0] + guess.up[1] * torch.tensor([-1, 1, 1])) / 2,
+        tone=guess.tone.mean(0, keepdim=True).clamp(min=0),
+    )

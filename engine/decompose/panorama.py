@@ -1,0 +1,103 @@
+"""The level, full-resolution map: the estimated light, with the picture's own detail where the ball is a mirror."""
+
+import math
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ..capture.cutout import Cutout
+from ..capture.probe import sample
+from ..capture.tone import undo_tone
+from ..shading.blur import blur
+from ..shading.directions import angles_of, cell_directions, mean, ring_angles, rotate
+from ..shading.resample import look_up
+from .estimate import Estimate
+from .refine import clarity, split
+
+_SMALLEST_ROWS, _LARGEST_ROWS = 256, 4096
+_FIELD_ROWS = 512  # of the smooth fields that the picture's pixels are multiplied by and added to
+_BAND_PIXELS = 1 << 18
+_DETAIL_FADE = (0.08, 0.2)  # roughness over which the picture's finest detail stops being the light's
+_HALF_MAX = 65504.0
+
+
+def map_rows(radius: float, roughness: float) -> int:
+    """A power of two that keeps the detail of the ball's centre. A rough ball has none to keep."""
+    if roughness >= _DETAIL_FADE[1]:
+        return _SMALLEST_ROWS * (2 if radius > 100 else 1)
+    rows = 1 << math.ceil(math.log2(radius * math.pi / 2))
+    return min(_LARGEST_ROWS, max(2 * _SMALLEST_ROWS, rows))
+
+
+def panorama(estimate: Estimate, cutout: Cutout | None, camera: Tensor) -> NDArray[np.float16 | np.float32]:
+    """(rows, 2 * rows, 3) in the world frame, where `camera` has the ball's polar axes as its columns."""
+    radius = cutout.ball.radius if cutout else 0
+    rows = map_rows(radius or 1, estimate.roughness)
+    light, behind = _smooth_behind(estimate, radius)
+    angles = angles_of(rotate(camera.T, cell_directions(min(rows, _FIELD_ROWS))))
+    if cutout is None or estimate.roughness >= _DETAIL_FADE[1]:
+        level = look_up(light, *angles)
+        level = level * (mean(light) / mean(level).clamp(min=1e-30))
+        return _store(np.empty((rows, 2 * rows, 3), _precision(level)), 0, level)
+
+    scale, offset, lowest = _detail_fields(estimate, light, behind, angles)
+    output = np.empty((rows, 2 * rows, 3), _precision(light))
+    factor = rows // scale.shape[-2]
+    fields = F.pad(F.pad(torch.cat([scale, offset, lowest], 1), (1, 1, 0, 0), "circular"), (0, 0, 1, 1), "replicate")
+    band = max(1, _BAND_PIXELS // (2 * rows * factor))
+    for top in range(0, scale.shape[-2], band):
+        local = fields[..., top : top + band + 2, :]
+        local = F.interpolate(local, scale_factor=factor, mode="bilinear")[..., factor:-factor, factor:-factor]
+        directions = rotate(camera.T, cell_directions(rows, slice(top * factor, (top + band) * factor)))
+        pixels = sample(cutout.radiance, *cutout.ball.pixels(directions))
+        if estimate.tone.any():
+            pixels = undo_tone(pixels, estimate.tone)
+        values = torch.maximum(torch.addcmul(local[:, 3:6], local[:, :3], pixels), local[:, 6:])
+        if output.dtype == np.float16 and values.max() > _HALF_MAX:
+            output = output.astype(np.float32)
+        _store(output, top * factor, values)
+    return output
+
+
+def _precision(light: Tensor) -> type[np.float16] | type[np.float32]:
+    """Half floats, unless a sun overflows them or a very dim picture would lose its digits."""
+    return np.float16 if light.max() < _HALF_MAX and mean(light).mean() > 1e-3 else np.float32
+
+
+def _store(output: NDArray[np.float16 | np.float32], top: int, values: Tensor) -> NDArray[np.float16 | np.float32]:
+    torch.from_numpy(output)[top : top + values.shape[-2]] = values[0].permute(1, 2, 0)
+    return output
+
+
+def _smooth_behind(estimate: Estimate, radius: float) -> tuple[Tensor, Tensor]:
+    """Blur the light straight behind the ball, which its rim squeezes into a few pixels, and give that blur's share."""
+    light = estimate.light
+    hidden = math.degrees(estimate.probe.spread) + 2 * math.degrees(math.acos(1 - 1.5 / min(max(radius, 30), 128)))
+    share = ((torch.rad2deg(ring_angles(light.shape[-2])) - (180 - hidden - 6)) / 10).clamp(0, 1)
+    share = share * share * (3 - 2 * share)
+    # A sun there stays sharp: only what is not far above its surroundings is blurred.
+    ambient = torch.minimum(light, 8 * mean(light).mean())
+    return light + share * (blur(ambient, 4).clamp(min=0) - ambient), share
+
+
+def _detail_fields(
+    estimate: Estimate, light: Tensor, behind: Tensor, angles: tuple[Tensor, Tensor]
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Fields with which the map is max(scale * pixel + offset, lowest).
+
+    That is the light, times the reflection in the picture over the reflection in the probe.
+    """
+    probe = estimate.probe
+    diffuse, specular = split(estimate)
+    floor = 1e-4 * mean(specular).mean()
+    sharp = min(1.0, (_DETAIL_FADE[1] - estimate.roughness) / (_DETAIL_FADE[1] - _DETAIL_FADE[0]))
+    whole = -F.max_pool2d(-probe.weight, 3, 1, 1)
+    # Single pixels are noisier than cells, so paint shows its detail only in bright reflections.
+    share = sharp * (1 - behind) * (10 * whole - 9).clamp(0, 1) * clarity(probe, 3 * diffuse, specular)
+    reflection = torch.maximum(probe.radiance - diffuse, 0.5 * specular * (diffuse > 0)) + floor
+    light, seen, reflection, share = look_up(torch.cat([light, probe.radiance, reflection, share], 1), *angles).split(3, 1)
+    scale = share * light / reflection
+    return scale, light - scale * seen, 0.1 * light * (1 - share) + 0.1 * light * (estimate.metallic < 1)

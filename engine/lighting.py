@@ -1,0 +1,47 @@
+"""Reading a light, and drawing a ball under it at any size."""
+
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from .capture.photo import Box, read_photo
+from .errors import DeLightError
+from .materials import Phong, Principled, gloss_of
+from .result import ENVIRONMENT, RESULT
+from .shading.directions import angles_of, directions_at, rotate
+from .shading.disc import ball_picture, disc_coordinates
+from .shading.renderer import phong_shader, principled_shader
+from .shading.resample import look_up, shrink, turn
+
+_MIRROR_GLOSS = gloss_of(0.06)
+
+
+def read_light(path: Path) -> Tensor:
+    """An equirectangular picture, or a result's own, as a map (1, 3, rows, 2 * rows) in the world frame."""
+    path = path / ENVIRONMENT if path.is_dir() else path.with_name(ENVIRONMENT) if path.name == RESULT else path
+    photo = read_photo(path)
+    if photo.width != 2 * photo.height:
+        size = f"{photo.width} x {photo.height}"
+        raise DeLightError(f"a light must be an equirectangular map, twice as wide as high, not {size}", path)
+    return photo.region(Box(0, 0, photo.width, photo.height)).radiance
+
+
+def draw_ball(material: Principled | Phong, light: Tensor, camera: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """A distant ball that fills the picture (1, 3, size, size), and its coverage. `camera` is its pose in the world."""
+    gloss = material.gloss if isinstance(material, Phong) else gloss_of(material.roughness)
+    rings = 128 if gloss > gloss_of(0.35) else 64
+    make_shader = phong_shader if isinstance(material, Phong) else principled_shader
+    shader, polar = make_shader(torch.tensor([material.values()]), rings), turn(light, camera, rings)
+    if gloss < _MIRROR_GLOSS:
+        return ball_picture(shader.render(polar), size)
+    # A mirror shows more than the polar grid holds, so look its reflection up in the map itself.
+    matte, coverage = ball_picture(shader.diffuse.render(polar).clamp(min=0), size)
+    samples = max(1, min(3, 1536 // size))
+    radius, phi = disc_coordinates(samples * size)
+    theta = 2 * radius.clamp(max=1).asin()
+    source = shrink(light, min(light.shape[-2], 2 * size))
+    seen = look_up(source, *angles_of(rotate(camera, directions_at(theta, phi))))
+    reflectance = look_up(shader.specular.albedo().expand(-1, -1, -1, 2), theta, phi)
+    return matte + F.avg_pool2d(seen * reflectance, samples), coverage
