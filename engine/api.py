@@ -54,7 +54,9 @@ def decompose(
     from .pipeline import run
 
     decomposition = run(paths, options, progress or (lambda share, doing: None))
-    return decomposition if out is None else replace(decomposition, folder=save(decomposition, Path(out), paths[0].stem))
+    return (
+        decomposition if out is None else replace(decomposition, folder=save(decomposition, Path(out), paths[0].stem))
+    )
 
 
 def render(
@@ -67,7 +69,7 @@ def render(
     roll: float | None = None,
     heading: float = 0.0,
 ) -> "NDArray[np.float32]":
-    """A ball of any result's material, or `chrome` or `grey`, under any light: linear premultiplied RGBA (size, size, 4).
+    """A ball of a result's material, `chrome` or `grey`, under any light: premultiplied RGBA (size, size, 4).
 
     `light` is a panorama or a result. Without it a result is drawn under its own light, from its own camera.
     """

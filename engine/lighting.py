@@ -31,7 +31,7 @@ def read_light(path: Path) -> Tensor:
 def draw_ball(material: Principled | Phong, light: Tensor, camera: Tensor, size: int) -> tuple[Tensor, Tensor]:
     """A distant ball that fills the picture (1, 3, size, size), and its coverage. `camera` is its pose in the world."""
     gloss = material.gloss if isinstance(material, Phong) else gloss_of(material.roughness)
-    rings = 128 if gloss > gloss_of(0.35) else 64
+    rings = 64 if gloss < gloss_of(0.45) else 192 if gloss_of(0.28) < gloss < _MIRROR_GLOSS else 128
     make_shader = phong_shader if isinstance(material, Phong) else principled_shader
     shader, polar = make_shader(torch.tensor([material.values()]), rings), turn(light, camera, rings)
     if gloss < _MIRROR_GLOSS:

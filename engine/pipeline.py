@@ -8,18 +8,17 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-import numpy as np
 import torch
 import torch.nn.functional as F
-from numpy.typing import NDArray
 from torch import Tensor
 
+from .capture.probe import Probe
 from .capture.shoot import Shoot, Subject, read_shoot
 from .decompose.diagnosis import warnings_for
 from .decompose.estimate import Estimate
 from .decompose.lamps import find_lamps
 from .decompose.material_fit import fit_principled, phong_of
-from .decompose.panorama import panorama
+from .decompose.panorama import Environment, panorama
 from .decompose.refine import misfit
 from .decompose.together import leader, reconcile
 from .decomposition import Decomposition
@@ -33,7 +32,6 @@ from .shading.resample import turn
 from .sheet import draw_sheet
 
 Report = Callable[[float, str], None]  # the share done, and what is being done
-Environment = NDArray[np.float16 | np.float32]
 
 
 @torch.no_grad()
@@ -88,7 +86,9 @@ def _estimate_each(shoot: Shoot, known: list[Principled], method: str) -> list[E
     """Estimate every ball asked for. A chrome and a grey ball in one frame belong together, asked for or not."""
     estimate = import_module(f".decompose.{method}", __package__).estimate
     if len(known) > len(shoot.subjects) + len(shoot.bystanders):
-        raise DeLightError(f"{len(known)} materials were given for {len(shoot.subjects) + len(shoot.bystanders)} ball(s)")
+        raise DeLightError(
+            f"{len(known)} materials were given for {len(shoot.subjects) + len(shoot.bystanders)} ball(s)"
+        )
     while len(known) > len(shoot.subjects):
         shoot.subjects.append(shoot.bystanders.pop(0))
     estimates = []
@@ -150,9 +150,11 @@ def _under_known_light(
     return fitted, (environment.half() if environment.half().isfinite().all() else environment).contiguous().numpy()
 
 
-def _ball_result(subject: Subject, estimate: Estimate, fit: tuple) -> BallResult:  # type: ignore[type-arg]
+def _ball_result(subject: Subject, estimate: Estimate, fit: tuple[Probe, Tensor]) -> BallResult:
     principled = Principled.from_values(estimate.material[0].tolist())
-    return BallResult(subject.path.name, _rounded(subject.circle), principled, phong_of(estimate), round(misfit(*fit), 4))
+    return BallResult(
+        subject.path.name, _rounded(subject.circle), principled, phong_of(estimate), round(misfit(*fit), 4)
+    )
 
 
 def _rounded(circle: tuple[float, float, float]) -> tuple[float, float, float]:

@@ -39,7 +39,9 @@ def draw_sheet(result: Result, fits: list[tuple[Probe, Tensor]], environment: Te
     for row, ((probe, render), ball) in enumerate(zip(fits, result.balls, strict=True)):
         gain = _display_gain(probe.radiance * probe.weight)
         shown = torch.where(probe.clipped > 0.05, torch.minimum(render, probe.radiance), render)
-        layers = torch.cat([probe.radiance * gain, render * gain, (shown - probe.radiance).abs() * gain, probe.weight], 1)
+        layers = torch.cat(
+            [probe.radiance * gain, render * gain, (shown - probe.radiance).abs() * gain, probe.weight], 1
+        )
         pictures, coverage = ball_picture(layers, _TILE)
         material = f"metallic {ball.principled.metallic:.2g}, roughness {ball.principled.roughness:.2f}"
         labels = ("Probe at {:.0f} {:.0f} {:.0f}".format(*ball.circle), material.capitalize(), "")
@@ -56,8 +58,15 @@ def draw_sheet(result: Result, fits: list[tuple[Probe, Tensor]], environment: Te
         place(column, _GAP, label, _over_backdrop(values * gain, coverage))
 
     top = _GAP + len(fits) * row_height
-    view = F.interpolate((environment * gain).clamp(max=4), (map_height, 2 * map_height), mode="bilinear", antialias=True)
-    place(0, top, f"Environment, shown at {torch.log2(gain):+.1f} stops. Pitch {result.pitch:.0f}, roll {result.roll:.0f}", view)
+    view = F.interpolate(
+        (environment * gain).clamp(max=4), (map_height, 2 * map_height), mode="bilinear", antialias=True
+    )
+    place(
+        0,
+        top,
+        f"Environment, shown at {torch.log2(gain):+.1f} stops. Pitch {result.pitch:.0f}, roll {result.roll:.0f}",
+        view,
+    )
     for index, (line, colour) in enumerate(notes):
         pen.text((_GAP, top + map_height + (index + 1) * _LINE + _GAP), line, colour, font)
     return sheet

@@ -47,7 +47,9 @@ def export_weights(
     network: nn.Module, config: TrainConfig, progress: Progress, processes: int, scores: dict[str, float]
 ) -> None:
     """Write `<task>.safetensors`. Its recipe lists every run that led to it, and no folder."""
-    run = {name: value for name, value in asdict(config).items() if isinstance(value, int | float | str)}
+    run: dict[str, object] = {
+        name: value for name, value in asdict(config).items() if isinstance(value, int | float | str)
+    }
     run |= {
         "merl": config.merl is not None,
         "processes": processes,
@@ -56,8 +58,8 @@ def export_weights(
         "validation": {name: round(score, 4) for name, score in scores.items()},
     }
     earlier = []
-    if config.start:
-        with safe_open(config.start, "pt") as file:
+    if config.from_weights:
+        with safe_open(config.from_weights, "pt") as file:
             earlier = json.loads(file.metadata()["recipe"])
     tensors = {name: tensor.detach().cpu().half().contiguous() for name, tensor in network.state_dict().items()}
     save_file(tensors, config.out / "weights.partial", {"recipe": json.dumps([*earlier, run])})

@@ -9,7 +9,7 @@ class TrainConfig:
     panoramas: Path = field(metadata={"help": "folder of .exr or .hdr panoramas"})
     out: Path = field(metadata={"help": "folder for the checkpoint, curves and weights; a run found there is resumed"})
     merl: Path | None = field(default=None, metadata={"help": "folder of MERL fits; without it, Principled alone"})
-    start: Path | None = field(default=None, metadata={"help": "weights to go on from"})
+    from_weights: Path | None = field(default=None, metadata={"help": "weights to go on from"})
     task: str = field(default="default", metadata={"help": "which network"})
     minutes: float = field(default=60.0, metadata={"help": "time budget, over which the learning rate decays"})
     steps: int = field(default=0, metadata={"help": "a budget in steps instead, which makes a run repeatable"})

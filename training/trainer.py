@@ -55,10 +55,9 @@ class _Run:
         self.config, self.device, self.task = config, device, TASKS[config.task]
         self.rank, self.processes = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
         torch.manual_seed(config.seed)
-        torch.set_flush_denormal(True)
         self.network = self.task.network()
-        if config.start:
-            load_weights(self.network, config.start)
+        if config.from_weights:
+            load_weights(self.network, config.from_weights)
         self.network.to(device)
         self.optimisers = make_optimisers(self.network, config)
         self.progress = resume(config.out, self.network, self.optimisers)
@@ -70,7 +69,7 @@ class _Run:
     def train(self) -> None:
         config, progress = self.config, self.progress
         model = DistributedDataParallel(self.network) if self.processes > 1 else self.network
-        if self.rank == 0 and config.start and progress.step == 0:
+        if self.rank == 0 and config.from_weights and progress.step == 0:
             self.save()  # the weights to beat
         batches, totals = self.batches(), defaultdict(list)
         saved = progress.seconds
@@ -101,7 +100,7 @@ class _Run:
     def step(self, model: nn.Module, batch: Batch) -> dict[str, float]:
         losses = self.losses(model, batch)
         model.zero_grad()
-        losses["loss"].backward()  # type: ignore[no-untyped-call]
+        losses["loss"].backward()
         if nn.utils.clip_grad_norm_(model.parameters(), 2.0).isfinite():
             for optimiser in self.optimisers:
                 optimiser.step()
@@ -135,7 +134,7 @@ class _Run:
         if self.rank != 0:
             return
         for name, score in scores.items():
-            self.curves.add_scalar(f"{split}/{name}", score, self.progress.step)  # type: ignore[no-untyped-call]
-        self.curves.flush()  # type: ignore[no-untyped-call]
+            self.curves.add_scalar(f"{split}/{name}", score, self.progress.step)
+        self.curves.flush()
         figures = " ".join(f"{name} {score:.3g}" for name, score in scores.items())
         print(f"{min(1, self.share_done()):4.0%} step {self.progress.step} {split}: {figures}", flush=True)

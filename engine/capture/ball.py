@@ -49,7 +49,7 @@ class Ball:
             return torch.eye(3)
         towards = math.atan2(self.lens.centre_y - self.y, self.x - self.lens.centre_x)
         x, y = self._cone[0] * math.cos(towards), self._cone[0] * math.sin(towards)
-        return torch.linalg.matrix_exp(torch.tensor([[0, 0, -x], [0, 0, -y], [x, y, 0]]))  # type: ignore[no-any-return]
+        return torch.linalg.matrix_exp(torch.tensor([[0, 0, -x], [0, 0, -y], [x, y, 0]]))
 
     def pixels(self, directions: Tensor) -> tuple[Tensor, Tensor]:
         """Where the ball mirrors these unit vectors (3, ...), given in the frame of `aim`."""

@@ -106,7 +106,9 @@ def _reliability(stored: Tensor, limited: bool) -> Tensor:
     return ((0.93 - brightest) / 0.35).clamp(0, 1).square() * brightest / (brightest + 0.01)
 
 
-def _warped(photo: Photo, placement: Placement, like: Cutout) -> Iterator[tuple[tuple[slice, ...], Tensor, Tensor, Tensor]]:
+def _warped(
+    photo: Photo, placement: Placement, like: Cutout
+) -> Iterator[tuple[tuple[slice, ...], Tensor, Tensor, Tensor]]:
     """A frame in the pixels of another cutout, a band at a time: its rows, values, clipping and coverage."""
     outline, size = placement.outline, like.seen.shape[-1]
     source = cut_out(photo, Ball(outline.x, outline.y, outline.radius * like.ball.reach / like.ball.radius))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -44,7 +45,7 @@ class ColorSpace:
     curve: NDArray[np.float32] | None  # linear values of evenly spaced codes; None if the codes are linear
     matrix: Tensor
 
-    def to_linear(self, codes: NDArray[np.generic]) -> Tensor:
+    def to_linear(self, codes: NDArray[Any]) -> Tensor:
         """A file's values (H, W, 3) as linear Rec.709 (3, H, W). Colours outside that gamut have negative parts."""
         top = white_code(codes)
         if self.curve is None:
@@ -61,7 +62,7 @@ class ColorSpace:
         return torch.tensordot(self.matrix, linear, 1)
 
 
-def white_code(codes: NDArray[np.generic]) -> int:
+def white_code(codes: NDArray[Any]) -> int:
     """The value that stands for white in pixels of this type."""
     return 256**codes.itemsize - 1 if codes.dtype.kind == "u" else 1
 

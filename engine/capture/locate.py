@@ -119,7 +119,8 @@ def _corners(photo: Photo) -> str:
     differs = ((radiance - backdrop).abs() > 0.04 * backdrop + 2e-3 * level).any(1, keepdim=True).float()
     if differs[0, 0, outside].mean() < 0.02:
         angle = torch.arange(180)[None] * (math.pi / 90)
-        rim = sample(differs, *(size / 2 + (size / 2 - 1.2) * wave(angle) for wave in (torch.cos, torch.sin)))
+        reach = size / 2 - 1.2
+        rim = sample(differs, size / 2 + reach * angle.cos(), size / 2 + reach * angle.sin())
         return "touched" if (rim > 0.5).float().mean() > 0.3 else "flat"
     logs = (radiance[0].mean(0) + 0.05 * level).log()
     bend = (logs[2:, 1:-1] + logs[:-2, 1:-1] + logs[1:-1, 2:] + logs[1:-1, :-2] - 4 * logs[1:-1, 1:-1]).abs()

@@ -43,7 +43,9 @@ def find_outlines(photo: Photo, least_score: float) -> list[Outline]:
         if not any(outline.contains(other) and other.contains(outline) for other in distinct):
             distinct.append(outline)
     # The outer of two nested outlines is the ball, unless it is much the fainter.
-    outer = [a for a in distinct if not any(b is not a and b.contains(a) and b.score > 0.55 * a.score for b in distinct)]
+    outer = [
+        a for a in distinct if not any(b is not a and b.contains(a) and b.score > 0.55 * a.score for b in distinct)
+    ]
     return [a for n, a in enumerate(outer) if not any(a.contains(b) for b in outer[:n])]
 
 
@@ -70,7 +72,7 @@ def _logs(radiance: Tensor, floor: float) -> Tensor:
 
 
 def _edges(logs: Tensor) -> Tensor:
-    """Each pixel's edge direction, as the doubled angle (1, 2, H, W). Faint edges count nearly as much as strong ones."""
+    """Each pixel's edge direction, as the doubled angle (1, 2, H, W). Faint edges count nearly like strong ones."""
     padded = F.pad(logs, (1, 1, 1, 1), "replicate")
     dx, dy = padded[..., 2:] - padded[..., :-2], padded[..., 2:, :] - padded[..., :-2, :]
     dx = 3 * (dx[..., 2:, :] + dx[..., :-2, :]) + 10 * dx[..., 1:-1, :]

@@ -67,7 +67,10 @@ class Photo:
 
     def region(self, box: Box, stride: int = 1, mask: NDArray[np.bool_] | None = None) -> Region:
         """Every `stride`-th pixel of a box, converted a band at a time to keep memory low."""
-        rows, columns = np.arange(box.top, box.top + box.height, stride), np.arange(box.left, box.left + box.width, stride)
+        rows, columns = (
+            np.arange(box.top, box.top + box.height, stride),
+            np.arange(box.left, box.left + box.width, stride),
+        )
         radiance = torch.zeros(1, 3, len(rows), len(columns))
         clipped = torch.zeros_like(radiance, dtype=torch.bool)
         seen = torch.zeros_like(clipped[:, :1])

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -63,7 +64,7 @@ def _basis(stored: Tensor) -> Tensor:
 def _equations(samples: list[Tensor], limited: bool) -> tuple[Tensor, Tensor]:
     """For each spot in neighbouring frames: correction(bright) - correction(dark) - gap = log(dark / bright)."""
     rows, targets = [], []
-    for step, (dark, bright) in enumerate(zip(samples, samples[1:], strict=False)):
+    for step, (dark, bright) in enumerate(pairwise(samples)):
         low, high = (2 * _DARKEST, 0.9) if limited else (0.0, 0.98 * float(bright.nan_to_num().max()))
         usable = (torch.minimum(dark, bright) > low) & (torch.maximum(dark, bright) < high)
         if usable.sum() < 20:

@@ -145,7 +145,9 @@ def _ball(shoot: Shoot, photo: Photo, outline: Outline, rendered: bool, options:
         lens = Lens(focal_in_pixels(focal, photo.width, photo.height), photo.width / 2, photo.height / 2)
         shoot.assumptions.append(f"The lens was {focal:g} mm (35 mm equivalent), and the picture its whole frame.")
     else:
-        shoot.assumptions.append("The focal length is unknown or the picture cropped, so the ball was taken as distant.")
+        shoot.assumptions.append(
+            "The focal length is unknown or the picture cropped, so the ball was taken as distant."
+        )
     return Ball(outline.x, outline.y, outline.radius, lens)
 
 

@@ -8,7 +8,9 @@ from torch import Tensor
 _NUDGE = 0.01  # of each unknown's spread
 
 
-def minimise(residuals: Callable[[Tensor], Tensor], start: Tensor, spread: Tensor, steps: int = 10) -> tuple[Tensor, float]:
+def minimise(
+    residuals: Callable[[Tensor], Tensor], start: Tensor, spread: Tensor, steps: int = 10
+) -> tuple[Tensor, float]:
     """The unknowns (N,) and their cost.
 
     `residuals` maps (B, N) to (B, M), in standard deviations. A Gaussian prior holds each unknown near its start.

@@ -35,8 +35,9 @@ class Pass(nn.Module):
         self.shift = nn.Linear(facts, widths[0])
         self.body = UNet(widths, SIZE // 2, memory)
         self.map_head = Conv(widths[0], 4 * 8, 3, gain=0.03)
-        self.vector_head = nn.Sequential(nn.LayerNorm(memory), nn.Linear(memory, 14))
-        self.vector_head[1].weight.data.mul_(0.1)
+        readout = nn.Linear(memory, 14)
+        readout.weight.data.mul_(0.1)
+        self.vector_head = nn.Sequential(nn.LayerNorm(memory), readout)
 
     def forward(self, maps: Tensor, facts: Tensor, hidden: Tensor, memory: Tensor) -> tuple[Tensor, ...]:
         x = self.stem(maps.contiguous(memory_format=torch.channels_last))
@@ -137,9 +138,7 @@ def _gaussian(pixels: float) -> Tensor:
     return (-0.5 * distance.square()).exp() * (distance < 4)
 
 
-def _guess(
-    view: View, log_light: Tensor, vector: Tensor, maps: Tensor, known: Tensor, toned: Tensor
-) -> Guess:
+def _guess(view: View, log_light: Tensor, vector: Tensor, maps: Tensor, known: Tensor, toned: Tensor) -> Guess:
     # The base colour starts from the ball's own hue.
     hue = (view.average(view.radiance) + 10 * FLOOR).log().flatten(1)
     material = torch.cat([vector[:, :3] + hue - 0.5, 2 * vector[:, 3:4], vector[:, 4:5] - 0.7, vector[:, 5:6]], 1)

@@ -17,6 +17,8 @@ from ..shading.resample import look_up
 from .estimate import Estimate
 from .refine import clarity, split
 
+Environment = NDArray[np.float16 | np.float32]
+
 _SMALLEST_ROWS, _LARGEST_ROWS = 256, 4096
 _FIELD_ROWS = 512  # of the smooth fields that the picture's pixels are multiplied by and added to
 _BAND_PIXELS = 1 << 18
@@ -32,7 +34,7 @@ def map_rows(radius: float, roughness: float) -> int:
     return min(_LARGEST_ROWS, max(2 * _SMALLEST_ROWS, rows))
 
 
-def panorama(estimate: Estimate, cutout: Cutout | None, camera: Tensor) -> NDArray[np.float16 | np.float32]:
+def panorama(estimate: Estimate, cutout: Cutout | None, camera: Tensor) -> Environment:
     """(rows, 2 * rows, 3) in the world frame, where `camera` has the ball's polar axes as its columns."""
     radius = cutout.ball.radius if cutout else 0
     rows = map_rows(radius or 1, estimate.roughness)
@@ -44,7 +46,7 @@ def panorama(estimate: Estimate, cutout: Cutout | None, camera: Tensor) -> NDArr
         return _store(np.empty((rows, 2 * rows, 3), _precision(level)), 0, level)
 
     scale, offset, lowest = _detail_fields(estimate, light, behind, angles)
-    output = np.empty((rows, 2 * rows, 3), _precision(light))
+    output: Environment = np.empty((rows, 2 * rows, 3), _precision(light))
     factor = rows // scale.shape[-2]
     fields = F.pad(F.pad(torch.cat([scale, offset, lowest], 1), (1, 1, 0, 0), "circular"), (0, 0, 1, 1), "replicate")
     band = max(1, _BAND_PIXELS // (2 * rows * factor))
@@ -67,7 +69,7 @@ def _precision(light: Tensor) -> type[np.float16] | type[np.float32]:
     return np.float16 if light.max() < _HALF_MAX and mean(light).mean() > 1e-3 else np.float32
 
 
-def _store(output: NDArray[np.float16 | np.float32], top: int, values: Tensor) -> NDArray[np.float16 | np.float32]:
+def _store(output: Environment, top: int, values: Tensor) -> Environment:
     torch.from_numpy(output)[top : top + values.shape[-2]] = values[0].permute(1, 2, 0)
     return output
 
@@ -98,6 +100,8 @@ def _detail_fields(
     # Single pixels are noisier than cells, so paint shows its detail only in bright reflections.
     share = sharp * (1 - behind) * (10 * whole - 9).clamp(0, 1) * clarity(probe, 3 * diffuse, specular)
     reflection = torch.maximum(probe.radiance - diffuse, 0.5 * specular * (diffuse > 0)) + floor
-    light, seen, reflection, share = look_up(torch.cat([light, probe.radiance, reflection, share], 1), *angles).split(3, 1)
+    light, seen, reflection, share = look_up(torch.cat([light, probe.radiance, reflection, share], 1), *angles).split(
+        3, 1
+    )
     scale = share * light / reflection
     return scale, light - scale * seen, 0.1 * light * (1 - share) + 0.1 * light * (estimate.metallic < 1)

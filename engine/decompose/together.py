@@ -81,7 +81,8 @@ def _regions(main: Estimate) -> Tensor:
     probe = main.probe
     lost = main.light * (4 * probe.clipped.amax(1, keepdim=True)).clamp(max=1) * (probe.weight > 0)
     left = blur(shrink(lost.mean(1, keepdim=True), _RINGS), 6)[0, 0]
-    coarse, centres, least = cell_directions(_RINGS), [], 0.01 * float(left.max())
+    coarse, least = cell_directions(_RINGS), 0.01 * float(left.max())
+    centres: list[Tensor] = []
     while len(centres) < _MOST_REGIONS and left.max() > least:
         centres.append(coarse.flatten(1)[:, left.argmax()])
         left = left * (torch.tensordot(centres[-1], coarse, 1) < math.cos(math.radians(_REGION_DEGREES)))

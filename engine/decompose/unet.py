@@ -1,5 +1,7 @@
 """A small U-Net with a global path, shaped for speed on a CPU: no normalisation, and nothing at full resolution."""
 
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -35,7 +37,7 @@ class UNet(nn.Module):
 
     def __init__(self, widths: tuple[int, ...], size: int, memory: int) -> None:
         super().__init__()
-        pairs = list(zip(widths, widths[1:], strict=False))
+        pairs = list(pairwise(widths))
         self.encoders = nn.ModuleList(Block(fine) for fine, _ in pairs)
         self.downs = nn.ModuleList(Conv(fine, coarse, 2, 2) for fine, coarse in pairs)
         self.bottom = Block(widths[-1])

@@ -23,7 +23,7 @@ def ball_picture(polar: Tensor, size: int) -> tuple[Tensor, Tensor]:
     samples = max(2, math.ceil(3 * polar.shape[-2] / size))
     radius, phi = disc_coordinates(size * samples)
     fine = look_up(polar, 2 * radius.clamp(max=1).asin(), phi)
-    return F.avg_pool2d(fine, samples), F.avg_pool2d((radius < 1).to(polar)[None], samples)[0]
+    return F.avg_pool2d(fine, samples), F.avg_pool2d((radius < 1).to(polar)[None], samples)
 
 
 @cache

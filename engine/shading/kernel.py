@@ -55,7 +55,8 @@ def _quadrature(rings: int, spread: float) -> _Quadrature:
     incidence = incidence_angle(ring, spread)
     viewer = ray_angle(incidence, spread)  # leans away from the normal, across the axis
     normal = incidence - viewer
-    return _Quadrature(*_tail(rings, incidence, normal, viewer), *_peak(rings, incidence, normal))
+    tail, tail_weights = _tail(rings, incidence, normal, viewer)
+    return _Quadrature(tail, tail_weights, *_peak(rings, incidence, normal))
 
 
 def _tail(rings: int, incidence: Tensor, normal: Tensor, viewer: Tensor) -> tuple[Angles, Tensor]:

@@ -75,7 +75,9 @@ def principled_shader(values: Tensor, rings: int, spread: float = 0.0) -> Shader
         return single, single * (1 + further * (1 - white) / white)
 
     (metal_single, metal_all), (coat_single, coat_all) = albedos(metal), albedos(coat)
-    bounces = torch.lerp(coat_all, metal_all, metallic) / torch.lerp(coat_single, metal_single, metallic).clamp(min=1e-9)
+    bounces = torch.lerp(coat_all, metal_all, metallic) / torch.lerp(coat_single, metal_single, metallic).clamp(
+        min=1e-9
+    )
     below_coat = (1 - metallic) * (1 - coat_all).clamp(min=0) * base
     return Shader(
         Lobe(lambert_kernel(rings, spread).to(values), torch.ones_like(level), below_coat),

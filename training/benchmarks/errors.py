@@ -11,7 +11,7 @@ _FLOOR = 0.01
 
 
 def relighting_errors(estimate: Tensor, truth: Tensor) -> dict[str, float]:
-    """Errors on a white mirror, a rough metal (GGX, roughness 0.4) and a matte ball, from polar lights of `RINGS` rings."""
+    """Errors on a white mirror, a rough metal (GGX, roughness 0.4) and a matte ball, from polar lights."""
     truth, estimate = (light / mean(light).mean() for light in (truth, estimate))
     return {
         "mirror": scaled_log_error(estimate, truth),

@@ -42,7 +42,9 @@ def relighting(
                 found = decompose(path, method=method, circles=[(SIZE / 2, SIZE / 2, SIZE / 2)])
                 light = polar_light(found.result, found.environment) / exposure
                 render = principled_shader(torch.tensor([found.result.principled.values()]), RINGS).render(light)
-                row = relighting_errors(light, truth) | {"re-synthesis": float(log_error(render, shrink(scene.ball, RINGS)))}
+                row = relighting_errors(light, truth) | {
+                    "re-synthesis": float(log_error(render, shrink(scene.ball, RINGS)))
+                }
                 errors[method].append(row)
                 kinds[f"{method}: {scene.material_kind}"].append(row)
                 kinds[f"{method}: light {scene.light_kind}"].append(row)
@@ -60,7 +62,7 @@ def relighting(
 
 
 def grey_world_unwrap(path: Path) -> Tensor:
-    """The ball read as a mirror, white balanced so that its mean is grey. The rim, mixed with black, is kept clear of."""
+    """The ball read as a mirror, white balanced so that its mean is grey. It stays off the mixed rim pixels."""
     picture = read_photo(path).region(Box(0, 0, SIZE, SIZE)).radiance
     x, y = Ball(SIZE / 2, SIZE / 2, SIZE / 2).pixels(cell_directions(8 * RINGS))
     inward = ((SIZE / 2 - 1.5) / torch.hypot(x - SIZE / 2, y - SIZE / 2)).clamp(max=1)
@@ -90,5 +92,7 @@ def _means(rows: list[dict[str, float]]) -> dict[str, float]:
 
 def _summary(rows: list[dict[str, float]]) -> dict[str, float]:
     """Medians, except for the share of metals told right."""
-    values = {name: [row[name] for row in rows if name in row] for name in sorted({name for row in rows for name in row})}
+    values = {
+        name: [row[name] for row in rows if name in row] for name in sorted({name for row in rows for name in row})
+    }
     return {name: float((np.mean if name == "metal right" else np.median)(each)) for name, each in values.items()}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
@@ -89,7 +90,7 @@ def clipping(picture: Tensor, inside: Tensor, share: float) -> Tensor:
     return picture / picture.amax(0)[inside].quantile(1 - share)
 
 
-def polar_light(result: Result, environment: np.ndarray) -> Tensor:
+def polar_light(result: Result, environment: NDArray[np.float16 | np.float32]) -> Tensor:
     """A result's map, back in its camera's frame."""
     level = torch.from_numpy(environment).permute(2, 0, 1)[None].float()
     return turn(level, camera_to_world(result.pitch, result.roll), RINGS)

@@ -72,7 +72,9 @@ def _eight_bits(rng: Generator, pixels: Tensor, mask: Tensor, blemish: Tensor, r
     if toned and real and rng.random() < 0.75:
         tone = torch.tensor([[rng.uniform(0, 0.4), rng.uniform(0.3, 2.5)]])
     brightest = pixels[0, :, ::2, ::2].amax(0)[blemish[0, 0, ::2, ::2] < 0.5]
-    white = float(brightest.quantile(1 - log_uniform(rng, 0.002, 0.2))) * rng.choice([1, rng.uniform(1, 3)], p=[0.6, 0.4])
+    white = float(brightest.quantile(1 - log_uniform(rng, 0.002, 0.2))) * rng.choice(
+        [1, rng.uniform(1, 3)], p=[0.6, 0.4]
+    )
     white = max(white, float(brightest.mean()) * log_uniform(rng, 0.05, 1.5))
     exposure = float(undo_tone(torch.ones(1, 1, 1, 1), tone)) / white
     exposed = _noisy(rng, pixels * exposure, log_uniform(rng, 0.001, 0.02), log_uniform(rng, 2e-5, 1e-3))

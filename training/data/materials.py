@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
+from numpy.typing import NDArray
 from torch import Tensor
 
 from delight_engine.shading.brdf import Angles
@@ -76,12 +77,14 @@ def random_principled(rng: Generator) -> Tensor:
     else:
         metallic = rng.uniform(0, 1) if kind < 0.49 else 0.0
         saturation = rng.uniform(0, 0.1) if rng.random() < 0.25 else rng.uniform(0.05, 1) ** 0.6
-        colour = _hue(rng, saturation) ** rng.choice([1, 2]) * (log_uniform(rng, 0.01, 0.3) if rng.random() < 0.25 else rng.uniform(0.2, 0.9))
+        colour = _hue(rng, saturation) ** rng.choice([1, 2]) * (
+            log_uniform(rng, 0.01, 0.3) if rng.random() < 0.25 else rng.uniform(0.2, 0.9)
+        )
     # Whole steps of roughness need no blending of kernels.
     return torch.tensor([*np.clip(colour, 0.003, 0.98), metallic, round(roughness * 50) / 50, level]).float()
 
 
-def _hue(rng: Generator, saturation: float) -> np.ndarray:
+def _hue(rng: Generator, saturation: float) -> NDArray[np.float64]:
     return np.array(colorsys.hsv_to_rgb(rng.random(), saturation, 1))
 
 

@@ -38,9 +38,9 @@ def losses(network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
     for guess in guesses:
         last = guess is guesses[-1]
         errors = truth.errors(guess, last)
-        total = sum(weight * (errors[name] + 2e-3).sqrt() for name, weight in _ROOT_WEIGHTS.items() if name in errors)
-        total = total + sum(weight * errors[name] for name, weight in _PLAIN_WEIGHTS.items())
-        loss = loss + torch.as_tensor(total).mean() * (1 if last else _EARLY_PASS_WEIGHT)
+        terms = [weight * (errors[name] + 2e-3).sqrt() for name, weight in _ROOT_WEIGHTS.items() if name in errors]
+        terms += [weight * errors[name] for name, weight in _PLAIN_WEIGHTS.items()]
+        loss = loss + torch.stack(terms).sum(0).mean() * (1 if last else _EARLY_PASS_WEIGHT)
     return {"loss": loss} | {name: error.detach().mean() for name, error in errors.items()}
 
 

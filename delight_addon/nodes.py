@@ -1,0 +1,18 @@
+"""Building node trees."""
+
+from typing import Any
+
+import bpy
+
+
+def empty_tree(owner: bpy.types.World | bpy.types.Material) -> bpy.types.NodeTree:
+    if owner.node_tree is None:  # always there from 5.0, which warns of `use_nodes`
+        owner.use_nodes = True
+    owner.node_tree.nodes.clear()
+    return owner.node_tree
+
+
+def add_node(tree: bpy.types.NodeTree, kind: str, x: float, y: float = 0, label: str = "") -> Any:
+    node = tree.nodes.new(kind)
+    node.location, node.label, node.select = (x, y), label, False
+    return node

@@ -1,0 +1,39 @@
+"""`python -m delight_training.example FOLDER`: render a ball with Cycles, decompose it, and save a scene lit by it."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from delight_engine import Principled, decompose
+from delight_engine.exr import write_exr
+
+
+def make_example(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["BLENDER_USER_RESOURCES"] = scratch
+        import bpy
+
+        from . import cycles, extension
+
+        cycles.set_material(cycles.ball_scene(), Principled((1.0, 0.77, 0.34), metallic=1, roughness=0.06))
+        cycles.set_light(cycles.studio_light("courtyard"))
+        probe = folder / "gold_ball.exr"
+        write_exr(probe, cycles.render(384, 16).permute(1, 2, 0).numpy())
+        result = decompose(probe, folder).folder
+
+        extension.install(extension.build_zip(Path(scratch)))
+        bpy.data.objects.remove(cycles.ball_scene())
+        bpy.ops.mesh.primitive_monkey_add()
+        bpy.ops.object.subdivision_set(level=2)
+        bpy.ops.object.shade_smooth()
+        scene = bpy.context.scene
+        scene.camera.data.type, scene.camera.data.lens, scene.render.film_transparent = "PERSP", 35, False
+        bpy.ops.delight.decompose_probe(filepath=str(probe))
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "gold_ball.blend"), compress=True)
+    print(f"The result is in {result}, and the scene in {folder / 'gold_ball.blend'}")
+
+
+if __name__ == "__main__":
+    make_example(Path(sys.argv[1]).absolute())
