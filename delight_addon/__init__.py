@@ -8,17 +8,17 @@ from .panel import DELIGHT_PT_photo, DELIGHT_PT_probe
 from .preferences import DeLightPreferences
 from .properties import DeLightSettings
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (DeLightPreferences, DeLightSettings, DELIGHT_OT_decompose_probe, DELIGHT_PT_probe, DELIGHT_PT_photo)
-)
+_CLASSES = (DeLightPreferences, DeLightSettings, DELIGHT_OT_decompose_probe, DELIGHT_PT_probe, DELIGHT_PT_photo)
 
 
 def register() -> None:
-    _register_classes()
-    bpy.types.Scene.delight = bpy.props.PointerProperty(type=DeLightSettings)
+    for each in _CLASSES:
+        bpy.utils.register_class(each)
+    bpy.types.Scene.delight = bpy.props.PointerProperty(type=DeLightSettings)  # type: ignore[func-returns-value]
 
 
 def unregister() -> None:
     client.stop()
     del bpy.types.Scene.delight
-    _unregister_classes()
+    for each in reversed(_CLASSES):
+        bpy.utils.unregister_class(each)

@@ -55,4 +55,5 @@ def _phong(tree: bpy.types.NodeTree, values: Phong) -> Any:
 
 def _scene_color(rec709: Sequence[float]) -> tuple[float, ...]:
     """From 5.0 a file's working space need not be Rec.709."""
-    return *Color(rec709).from_rec709_linear_to_scene_linear(), 1.0
+    color = Color(rec709).from_rec709_linear_to_scene_linear()
+    return color.r, color.g, color.b, 1.0

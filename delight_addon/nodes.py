@@ -8,6 +8,7 @@ import bpy
 def empty_tree(owner: bpy.types.World | bpy.types.Material) -> bpy.types.NodeTree:
     if owner.node_tree is None:  # always there from 5.0, which warns of `use_nodes`
         owner.use_nodes = True
+    assert owner.node_tree
     owner.node_tree.nodes.clear()
     return owner.node_tree
 

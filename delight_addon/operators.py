@@ -97,6 +97,7 @@ class DELIGHT_OT_decompose_probe(ProbeChoices, bpy.types.Operator):
             target = next((each for each in bpy.data.objects if each.session_uid == self._target), None)
             if context.mode != "OBJECT":  # the other modes' undo steps do not hold worlds or materials
                 bpy.ops.object.mode_set(mode="OBJECT")
+            assert scene
             apply_result(folder, scene, target, self.apply, self.shader)
         except DeLightError as error:
             return self._fail(error)

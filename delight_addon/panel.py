@@ -1,6 +1,7 @@
 """The DeLight tab of the 3D view's sidebar."""
 
 import textwrap
+from typing import Any
 
 import bpy
 
@@ -11,17 +12,18 @@ from .properties import ProbeChoices
 _CHARACTER_PIXELS = 6.4
 
 
-class _Sidebar:
+class _Sidebar(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "DeLight"
 
 
-class DELIGHT_PT_probe(_Sidebar, bpy.types.Panel):
+class DELIGHT_PT_probe(_Sidebar):
     bl_label = "Probe"
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, context.scene.delight
+        assert layout
         layout.prop(settings, "filepath", text="")
         layout.row().prop(settings, "apply", expand=True)
         row = layout.row()
@@ -41,7 +43,7 @@ class DELIGHT_PT_probe(_Sidebar, bpy.types.Panel):
         _paragraphs(layout, context, settings.warnings, "ERROR")
 
 
-class DELIGHT_PT_photo(_Sidebar, bpy.types.Panel):
+class DELIGHT_PT_photo(_Sidebar):
     bl_label = "About the Photo"
     bl_parent_id = "DELIGHT_PT_probe"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
@@ -59,7 +61,7 @@ class DELIGHT_PT_photo(_Sidebar, bpy.types.Panel):
                 column.prop(settings, name)
 
 
-def _paragraphs(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str) -> None:
+def _paragraphs(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: Any) -> None:
     """Labels do not wrap by themselves."""
     if not text:
         return

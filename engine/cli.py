@@ -1,8 +1,10 @@
 """The `delight` command."""
 
 import argparse
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +59,8 @@ def _decompose(files: list[Path], out: Path, **choices: Any) -> int:
     jobs = [files] if options.bracket or options.together else [[file] for file in files]
     for paths in jobs:
         try:
-            decomposition = run(paths, options, lambda share, doing: None)
+            with _decoders_silenced():
+                decomposition = run(paths, options, lambda share, doing: None)
             folder = save(decomposition, out, paths[0].stem, written)
         except DeLightError as error:
             _complain(error)
@@ -93,6 +96,19 @@ def _render(out: Path, **choices: Any) -> int:
         out.parent.mkdir(parents=True, exist_ok=True)
         (write_exr if out.suffix.lower() == ".exr" else write_png)(out, pixels)
     return 0
+
+
+@contextmanager
+def _decoders_silenced() -> Iterator[None]:
+    """Some decoders print their errors as well as returning them, and a bad file is to get one line."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def _complain(error: DeLightError) -> None:

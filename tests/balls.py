@@ -64,7 +64,7 @@ def save(path, pixels, kind=None, encode=None, channels=None, **tags):
     if channels:
         image.specmod().channelnames = channels
     for name, value in tags.items():
-        image.specmod().attribute(name.replace("__", ":"), *value if isinstance(value, list) else [value])
+        image.specmod().attribute(name, *value if isinstance(value, list) else [value])
     assert image.write(str(path), kind), image.geterror()
     return path
 

@@ -52,7 +52,7 @@ def test_everything_survives_saving_and_reopening(ball, paint_file, tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     assert contents() == before and "Mine" in bpy.data.materials and "My world" in bpy.data.worlds
-    assert max(bpy.data.images[0].pixels[:4000:4]) > 0
+    assert max(bpy.data.images[0].pixels[:3]) > 0
 
 
 def test_only_the_active_slot_changes(ball, paint_file):

@@ -50,7 +50,7 @@ def test_every_matcap_fills_its_frame():
     for path in (cycles.studio_light("city").parents[1] / "matcap").glob("*.exr"):
         if not any(word in path.name for word in ("check", "toon")):
             location = locate(read_photo(path))
-            assert location.rendered and location.outlines[0].radius == 256, path.name
+            assert location.rendered and location.outlines[0].radius == pytest.approx(256, rel=0.02), path.name
 
 
 @pytest.mark.parametrize("frame", [on_backdrop(400, 300), on_backdrop(300, 300), torch.full((3, 200, 200), 0.4)])

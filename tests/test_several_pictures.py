@@ -1,6 +1,7 @@
 import pytest
 import torch
 from balls import CHROME, GREY, RED_PAINT, errors, lamp, on_backdrop, picture, room, save
+from PIL import ExifTags, Image
 
 from delight_engine import DeLightError, decompose
 from delight_engine.capture.tone import apply_tone, undo_tone
@@ -15,17 +16,20 @@ def hand_held(folder, tags, tone=(0.0, 0.0)):
     scene, files = on_backdrop(300, 280, (picture(CHROME, sunny(), 200), 50, 40)), []
     for step, name in enumerate("dbeac"):
         frame = apply_tone(scene[None, :, 3 * step : 280 - step, 20 - 4 * step :] / 8**step, torch.tensor([tone]))
-        files.append(save(folder / f"{name}.jpg", frame[0], **tags(step)))
+        files.append(folder / f"{name}.jpg")
+        exif = Image.Exif()
+        exif.get_ifd(ExifTags.IFD.Exif).update({ExifTags.Base[tag]: value for tag, value in tags(step).items()})
+        Image.open(save(folder / "frame.png", frame[0])).save(files[-1], quality=95, exif=exif)
     return sorted(files)
 
 
 def auto_iso(step):
-    return {"ExposureTime": 0.1 / 16**step, "FNumber": 4.0, "Exif__PhotographicSensitivity": 100 * 2**step}
+    return {"ExposureTime": 1 / 4**step, "FNumber": 2.0 * 2**step, "ISOSpeedRatings": 100 * 2**step}
 
 
 @pytest.mark.parametrize(
     ("tags", "tone", "origin"),
-    [(auto_iso, (0.2, 1.5), "EXIF"), (lambda step: {}, (0.0, 0.0), "from the pixels")],
+    [(auto_iso, (0.2, 1.5), "from EXIF"), (lambda step: {}, (0.0, 0.0), "from the pixels")],
     ids=["camera", "no exif"],
 )
 def test_a_bracket_recovers_the_sun(tmp_path, tags, tone, origin):

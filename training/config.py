@@ -14,7 +14,7 @@ class TrainConfig:
     minutes: float = field(default=60.0, metadata={"help": "time budget, over which the learning rate decays"})
     steps: int = field(default=0, metadata={"help": "a budget in steps instead, which makes a run repeatable"})
     batch: int = field(default=16, metadata={"help": "examples a step in each process"})
-    learning_rate: float = field(default=2e-3, metadata={"help": "its peak"})
+    learning_rate: float = field(default=7e-4, metadata={"help": "its peak"})
     weight_decay: float = field(default=0.05, metadata={"help": "of the weight matrices"})
     seed: int = field(default=0, metadata={"help": "of the first weights and of the data"})
     workers: int = field(default=0, metadata={"help": "data processes for each trainer; give a GPU many"})

@@ -100,7 +100,7 @@ def cluttered_scene(
 
 def _circle_in_picture(width: int, height: int) -> tuple[float, float, float]:
     """The unit ball's outline, through Blender's own projection."""
-    scene = bpy.context.scene
+    scene: Any = bpy.context.scene
     eye = scene.camera.location
     side = eye.orthogonal().normalized() * math.sqrt(1 - 1 / eye.length_squared)
     turns = (mathutils.Quaternion(eye, step * math.pi / 90) for step in range(180))

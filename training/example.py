@@ -28,8 +28,8 @@ def make_example(folder: Path) -> None:
         bpy.ops.mesh.primitive_monkey_add()
         bpy.ops.object.subdivision_set(level=2)
         bpy.ops.object.shade_smooth()
-        scene = bpy.context.scene
-        scene.camera.data.type, scene.camera.data.lens, scene.render.film_transparent = "PERSP", 35, False
+        lens = bpy.data.cameras[0]
+        lens.type, lens.lens, bpy.context.scene.render.film_transparent = "PERSP", 35, False
         bpy.ops.delight.decompose_probe(filepath=str(probe))
         bpy.ops.wm.save_as_mainfile(filepath=str(folder / "gold_ball.blend"), compress=True)
     print(f"The result is in {result}, and the scene in {folder / 'gold_ball.blend'}")

@@ -8,6 +8,7 @@ from .config import TrainConfig
 
 _WARM_UP_STEPS = 60
 _DECAY_SHARE = 0.7
+_ADAMW_SHARE = 0.12  # AdamW moves the output layers, where a larger step shakes the colour of the whole light
 
 
 def make_optimisers(network: nn.Module, config: TrainConfig) -> list[Optimizer]:
@@ -27,7 +28,7 @@ def make_optimisers(network: nn.Module, config: TrainConfig) -> list[Optimizer]:
 def set_learning_rate(optimisers: list[Optimizer], peak: float, step: int, progress: float) -> float:
     """Warm up, hold, then fall in a straight line as `progress` nears 1."""
     rate = peak * min(1, (step + 1) / _WARM_UP_STEPS) * max(0.01, min(1, (1 - progress) / _DECAY_SHARE))
-    for optimiser, share in zip(optimisers, (1, 0.3), strict=True):
+    for optimiser, share in zip(optimisers, (1, _ADAMW_SHARE), strict=True):
         for group in optimiser.param_groups:
             group["lr"] = rate * share
     return rate

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from .outlines import Outline
-from .photo import Box, Photo, quick_step
+from .photo import Photo, box_around
 from .probe import sample
 
 
@@ -24,18 +24,23 @@ class Placement:
         return _moved(self, torch.zeros(4), u, v)
 
 
-def align(fixed: Photo, place: Placement, moving: Photo, starts: list[Outline]) -> Placement:
-    """The placement in `moving` that looks most like `place` in `fixed`, searched from each start."""
-    coarse = [_search(fixed, place, moving, Placement(start, place.turn), 24, 3.0) for start in starts]
+def align(fixed: Photo, place: Placement, moving: Photo, starts: list[Outline], rigid: bool = False) -> Placement:
+    """The placement in `moving` that looks most like `place` in `fixed`, searched from each start.
+
+    `rigid` only shifts, for a frame in which a lamp is all that shows.
+    """
+    coarse = [_search(fixed, place, moving, Placement(start, place.turn), 24, 3.0, rigid) for start in starts]
     best = max(coarse, key=lambda placement: placement.likeness)
     fine = best
     for radius in (64, 200):
         if radius < 2.5 * best.outline.radius:
-            fine = _search(fixed, place, moving, fine, radius, 1.0)
+            fine = _search(fixed, place, moving, fine, radius, 1.0, rigid)
     return Placement(fine.outline, fine.turn, best.likeness)
 
 
-def _search(fixed: Photo, place: Placement, moving: Photo, start: Placement, radius: int, reach: float) -> Placement:
+def _search(
+    fixed: Photo, place: Placement, moving: Photo, start: Placement, radius: int, reach: float, rigid: bool
+) -> Placement:
     # A spiral of points over the ball and its outline. The background further out moves differently.
     order = torch.arange(3000.0)[None]
     distance, angle = 1.04 * ((order + 0.5) / 3000).sqrt(), order * 2.399963
@@ -54,7 +59,7 @@ def _search(fixed: Photo, place: Placement, moving: Photo, start: Placement, rad
     rounds += [torch.cartesian_prod(*[torch.tensor([0.0, -1, 1])] * 4) * size for size in (0.6, 0.6, 0.3, 0.15, 0.07)]
     move = torch.zeros(4)
     for tries in rounds:
-        moves = move + tries / radius
+        moves = move + tries * torch.tensor([1, 1, not rigid, not rigid]) / radius
         # A plain ball says nothing of its turn, so moving has a small price.
         score, index = (likeness(moves) - 1e-3 * (moves * radius).norm(dim=1)).max(0)
         move = moves[index]
@@ -74,9 +79,7 @@ class _Texture:
     """Local contrast around a ball, which exposure does not change, and where it can be trusted."""
 
     def __init__(self, photo: Photo, ball: Outline, radius: int) -> None:
-        self.step = quick_step(ball.radius / radius)
-        half = round(1.3 * ball.radius / self.step) * self.step
-        self.box = Box(round(ball.x) - half, round(ball.y) - half, 2 * half, 2 * half)
+        self.box, self.step = box_around(ball.x, ball.y, 1.3 * ball.radius, ball.radius / radius)
         radiance, seen = photo.preview(self.box, self.step)
         grey = radiance.mean(1, keepdim=True)
         floor = 1e-3 if photo.limited else 0.01 * float(grey.mean()) + 1e-20

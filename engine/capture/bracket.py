@@ -14,12 +14,13 @@ from torch import Tensor
 from ..errors import DeLightError
 from .align import Placement, align
 from .ball import Ball
+from .color import white_code
 from .cutout import Cutout, cut_out
 from .locate import locate
 from .outlines import Outline
-from .photo import Box, Photo, quick_step
+from .photo import Photo, box_around
 from .probe import sample
-from .response import Response, fit_response
+from .response import Response, Spots, fit_response
 
 _SAME_BALL = 0.25  # the least correlation between neighbouring exposures
 _BAND_ROWS = 128
@@ -35,8 +36,9 @@ class Merged:
 
 
 def brightness(photo: Photo) -> float:
-    radiance = photo.overview(128)[0]
-    return float((radiance + (1e-3 if photo.limited else 1e-3 * float(radiance.mean()))).log().mean())
+    """Only for putting frames in order. It takes in every pixel of a small frame, where one may be all that is lit."""
+    step = 1 + max(photo.width, photo.height) // 1500
+    return float(np.sqrt(np.nan_to_num(photo.codes[::step, ::step] / white_code(photo.codes), posinf=0).clip(0)).mean())
 
 
 def follow(photos: list[Photo], anchor: Photo, outline: Outline) -> tuple[list[Frame], list[Photo]]:
@@ -58,25 +60,24 @@ def _next(fixed: Photo, place: Placement, moving: Photo) -> Placement | None:
     old = place.outline
     across, down = moving.width / fixed.width, moving.height / fixed.height
     starts = [old, Outline(old.x * across, old.y * down, old.radius * math.sqrt(across * down))]
+    # The ends of a long bracket show next to nothing to align by. In doubt they keep their neighbour's place.
+    values = moving.overview(128)[0].amax(1)
+    if moving.limited and ((values > 0.003) & (values < 0.9)).float().mean() < 0.1:
+        placement = align(fixed, place, moving, [old], rigid=True)
+        moved = math.hypot(placement.outline.x - old.x, placement.outline.y - old.y) > 1
+        return placement if placement.likeness > 0.4 and moved else place
     placement = align(fixed, place, moving, list(dict.fromkeys(starts)))
     if placement.likeness < 0.7:
-        with suppress(DeLightError):  # a very dark frame shows no outline, and keeps what was found above
+        with suppress(DeLightError):  # no outline shows
             found = align(fixed, place, moving, locate(moving).outlines[:3])
             placement = max(placement, found, key=lambda each: each.likeness)
-    if placement.likeness >= _SAME_BALL:
-        return placement
-    # The ends of a long bracket show next to nothing to align by.
-    values = moving.overview(128)[0].amax(1)
-    blank = moving.limited and ((values > 0.003) & (values < 0.9)).float().mean() < 0.1
-    return place if blank and moving.codes.shape == fixed.codes.shape else None
+    return placement if placement.likeness >= _SAME_BALL else None
 
 
 def merge(frames: list[Frame], anchor: Photo, ball: Ball, mask: NDArray[np.bool_] | None) -> Merged:
-    """Merge in the anchor's pixels, at the exposure of the middle frame."""
-    measured = sorted(((_smooth_spots(*frame), frame) for frame in frames), key=lambda pair: _level(pair[0]))
-    frames = [frame for _, frame in measured]
+    """Merge frames, darkest first, in the anchor's pixels and at the exposure of the best exposed."""
     tags = [photo.exif.exposure for photo, _ in frames]
-    response = fit_response([spots for spots, _ in measured], tags, anchor.limited, anchor.display_referred)
+    response = fit_response([_spots(*frame) for frame in frames], tags, anchor.limited, anchor.display_referred)
 
     base = cut_out(anchor, ball, mask)
     total, weights = base.radiance.zero_(), torch.zeros_like(base.seen, dtype=torch.float32)
@@ -92,10 +93,6 @@ def merge(frames: list[Frame], anchor: Photo, ball: Ball, mask: NDArray[np.bool_
     seen = base.seen & (weights > 0)
     radiance = total.div_(weights.clamp_(min=1e-30)).mul_(seen)
     return Merged(Cutout(radiance, clipped & seen, seen, base.ball, False, base.invalid), frames, response)
-
-
-def _level(spots: Tensor) -> float:
-    return float(spots.nanmean())
 
 
 def _reliability(stored: Tensor, limited: bool) -> Tensor:
@@ -125,16 +122,15 @@ def _warped(
         yield rows, sample(source.radiance, x, y), marks[:, :3] > 0.25, marks[:, 3:] > 0.99
 
 
-def _smooth_spots(photo: Photo, placement: Placement) -> Tensor:
-    """The ball's values on a coarse grid, flattened, with NaN on edges, where misalignment would pass for exposure."""
+def _spots(photo: Photo, placement: Placement) -> Spots:
     ball = placement.outline
-    step = quick_step(ball.radius / 64)
-    half = round(1.1 * ball.radius / step) * step
-    box = Box(round(ball.x) - half, round(ball.y) - half, 2 * half, 2 * half)
-    steps = torch.linspace(-1, 1, 96)
-    x, y = placement.pixels(steps, steps[:, None])
-    layers = sample(torch.cat(photo.preview(box, step), 1), (x - box.left) / step, (y - box.top) / step)
-    values, usable = layers[:, :3], (layers[:, 3:] > 0.99) & (torch.hypot(steps, steps[:, None]) < 0.95)
-    highest, lowest = F.max_pool2d(values, 3, 1, 1), -F.max_pool2d(-values, 3, 1, 1)
+    box, step = box_around(ball.x, ball.y, 1.1 * ball.radius, ball.radius / 160)
+    radiance, seen = photo.preview(box, step)
+    highest, lowest = F.max_pool2d(radiance, 3, 1, 1), -F.max_pool2d(-radiance, 3, 1, 1)
     even = highest < 1.7 * lowest + (2e-3 if photo.limited else 0)
-    return torch.where(usable & even, values, torch.nan).flatten()
+    steps = torch.linspace(-1, 1, 256)
+    x, y = placement.pixels(steps, steps[:, None])
+    # The nearest pixel, since a blend with a clipped one would be too dark.
+    layers = sample(torch.cat([radiance, even, seen], 1), (x - box.left) / step, (y - box.top) / step, "nearest")
+    usable = (layers[:, 6:] > 0.99) & (torch.hypot(steps, steps[:, None]) < 0.95)
+    return Spots(torch.where(usable, layers[:, :3], torch.nan).flatten(), layers[:, 3:6].flatten() > 0)

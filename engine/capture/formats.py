@@ -173,9 +173,14 @@ def _embedded(profile: bytes, description: str = "") -> ColorSpace:
         raise DeLightError("its colour profile is damaged or not RGB: convert the picture to sRGB") from error
 
 
+def _positive(tag: float) -> float | None:
+    """Manual lenses and careless editors leave 0 or 1/0 in a tag."""
+    return float(tag) if 0 < float(tag) < np.inf else None
+
+
 def _exif(spec: Any) -> Exif:
     def number(name: str) -> float | None:
-        return float(spec.get_float_attribute(name)) or None
+        return _positive(spec.get_float_attribute(name))
 
     width, height = number("Exif:PixelXDimension"), number("Exif:PixelYDimension")
     return Exif(
@@ -190,7 +195,7 @@ def _exif(spec: Any) -> Exif:
 def _pillow_exif(exif: Image.Exif) -> Exif:
     tags, tag = exif.get_ifd(ExifTags.IFD.Exif), ExifTags.Base
     names = (tag.ExposureTime, tag.FNumber, tag.ISOSpeedRatings, tag.FocalLengthIn35mmFilm)
-    shutter, f_number, iso, focal = (float(np.ravel(tags.get(name, 0))[0]) or None for name in names)
+    shutter, f_number, iso, focal = (_positive(np.ravel(tags.get(name, 0))[0]) for name in names)
     return Exif(shutter, f_number, iso, focal)
 
 

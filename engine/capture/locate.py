@@ -37,16 +37,21 @@ def locate(photo: Photo, mask: NDArray[np.bool_] | None = None) -> Location:
 
     outlines = find_outlines(photo, _LEAST_SCORE)
     # Some matcaps bleed their rim into the corners. A camera's picture never counts as one.
-    bled = corners == "smooth" and not photo.exif.shutter and photo.codes.dtype.kind == "f"
-    if (bled or corners == "flat") and (not outlines or outlines[0].score < 2 * _CLEAR_SCORE):
-        doubt = "No outline shows, so the ball was taken to fill the picture, as a matcap does. If not, give --circle."
-        filling = any(_fills(photo, outline, 0.03) for outline in outlines)
-        if filling or not outlines or bled:
-            return Location([_inscribed(photo)], True, [] if filling else [doubt])
+    bled = (
+        corners == "smooth" and not photo.exif.shutter and not photo.exif.focal_35mm and photo.codes.dtype.kind == "f"
+    )
+    if bled or corners == "flat":
+        clear = outlines[0] if outlines and outlines[0].score > 2 * _CLEAR_SCORE else None
+        if clear and _fills(photo, clear, 0.05):
+            smaller = clear.radius < 0.99 * _inscribed(photo).radius - 0.5
+            return Location([clear if smaller else _inscribed(photo)], True)
+        if any(_fills(photo, outline, 0.05) for outline in outlines):
+            return Location([_inscribed(photo)], True)
+        if not outlines or (bled and outlines[0].score < _CLEAR_SCORE):
+            doubt = "No outline shows, so the ball was taken to fill the picture like a matcap. If not, give --circle."
+            return Location([_inscribed(photo)], True, [doubt])
     if not outlines:
         raise DeLightError("no ball was found: give its centre and radius in pixels with --circle X Y R")
-    if (bled or corners == "flat") and _fills(photo, outlines[0], 0.03):
-        return Location([_inscribed(photo) if _fills(photo, outlines[0], 0.015) else outlines[0]], True)
     doubt = "The ball's outline is faint. Check the circle on the sheet, and give --circle if it is off."
     return Location(outlines, False, [doubt] if outlines[0].score < _CLEAR_SCORE else [])
 
@@ -116,12 +121,13 @@ def _corners(photo: Photo) -> str:
         return "busy"  # a blank picture holds no ball
     outside = radius > 1.03 + 8 / size
     backdrop = radiance[0][:, outside].median(1).values.view(1, 3, 1, 1)
-    differs = ((radiance - backdrop).abs() > 0.04 * backdrop + 2e-3 * level).any(1, keepdim=True).float()
-    if differs[0, 0, outside].mean() < 0.02:
+    ringing = 2e-3 if photo.limited else 0  # of a JPEG
+    differs = ((radiance - backdrop).abs() > 0.04 * backdrop + 2e-3 * level + ringing).any(1, keepdim=True).float()
+    if differs[0, 0, outside].mean() < 0.03:
         angle = torch.arange(180)[None] * (math.pi / 90)
         reach = size / 2 - 1.2
         rim = sample(differs, size / 2 + reach * angle.cos(), size / 2 + reach * angle.sin())
         return "touched" if (rim > 0.5).float().mean() > 0.3 else "flat"
     logs = (radiance[0].mean(0) + 0.05 * level).log()
     bend = (logs[2:, 1:-1] + logs[:-2, 1:-1] + logs[1:-1, 2:] + logs[1:-1, :-2] - 4 * logs[1:-1, 1:-1]).abs()
-    return "smooth" if bend[outside[1:-1, 1:-1]].mean() < 0.006 else "busy"
+    return "smooth" if bend[outside[1:-1, 1:-1]].median() < 0.006 else "busy"

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .photo import Box, Photo, quick_step
+from .photo import Photo, box_around
 from .probe import sample
 
 _OVERVIEW = 1100  # pixels
@@ -130,11 +130,9 @@ def _hough(edges: Tensor, radii: Tensor) -> Tensor:
 
 def _fit(photo: Photo, floor: float, start: Outline, radius: int, reach: float) -> Outline:
     """Move an outline onto the edges, by up to `reach` pixels of a picture in which it has about this radius."""
-    step = quick_step(start.radius / radius / 1.5)
-    half = math.ceil(1.3 * start.radius / step)
-    box = Box(round(start.x) - half * step, round(start.y) - half * step, 2 * half * step, 2 * half * step)
+    box, step = box_around(start.x, start.y, 1.2 * start.radius + 4, start.radius / radius / 1.5)
     radiance, seen = photo.preview(box, step)
-    size = round(2 * half * min(1.0, radius * step / start.radius))
+    size = round(box.width * min(1 / step, radius / start.radius))
     layers = F.interpolate(torch.cat([_logs(radiance, floor), seen], 1), size, mode="bilinear", antialias=True)
     known = (-F.max_pool2d(-layers[:, 3:], 3, 1, 1) > 0.99).float()
     edges = torch.cat([_edges(layers[:, :3]) * known, 1 - known], 1)

@@ -110,7 +110,7 @@ class Photo:
 
     def overview(self, size: int) -> tuple[Tensor, Tensor, int]:
         """A preview of the whole frame at most `size` pixels long, and its step."""
-        step = quick_step(max(self.width, self.height) / size)
+        step = _quick_step(max(self.width, self.height) / size)
         return *self.preview(Box(0, 0, self.width, self.height), step), step
 
     @property
@@ -120,7 +120,14 @@ class Photo:
         return float(share * white_code(self.codes))
 
 
-def quick_step(least: float) -> int:
+def box_around(x: float, y: float, reach: float, least_step: float) -> tuple[Box, int]:
+    """A square about a point, and a step for `preview` that divides it."""
+    step = _quick_step(least_step)
+    half = math.ceil(reach / step) * step
+    return Box(round(x) - half, round(y) - half, 2 * half, 2 * half), step
+
+
+def _quick_step(least: float) -> int:
     """A whole step of at least this, even when it is large so that `preview` can skip pixels."""
     return math.ceil(least) if least <= 3 else 2 * math.ceil(least / 2)
 

@@ -8,15 +8,26 @@ import torch
 from torch import Tensor
 
 from ..errors import DeLightError
+from .tone import MID_GREY
 
 # The response is the file's own curve times a correction, which is piecewise linear in log value between these.
 _DARKEST, _BRIGHTEST, _KNOTS = 0.002, 0.95, 14
 _STOP = math.log(2)
+_MOST_SPOTS = 6000  # for each pair of frames
+_LEAST_EVIDENCE = 1.0  # a couple of good spots, or a dozen on edges
+
+
+@dataclass(frozen=True)
+class Spots:
+    """A frame's values at a list of places on the ball."""
+
+    values: Tensor  # NaN where the frame does not show one
+    even: Tensor  # whether it is away from edges
 
 
 @dataclass(frozen=True)
 class Response:
-    exposures: list[float]  # of each frame, darkest first, with 1 for the middle one
+    exposures: list[float]  # of each frame, darkest first, with 1 for the best exposed
     correction: Tensor  # (knots,), in logarithms
     tagged: bool  # whether the tags gave the exposures
     disputed: bool  # whether the pixels overruled a tag
@@ -28,25 +39,39 @@ class Response:
         return stored * torch.lerp(self.correction[index], self.correction[index + 1], share).exp()
 
 
-def fit_response(samples: list[Tensor], tags: list[float | None], limited: bool, curved: bool) -> Response:
-    """`samples` are the same smooth spots in each frame, darkest frame first; NaN where a frame lacks one."""
-    rows, targets = _equations(samples, limited)
-    steps = len(samples) - 1
-    unknown = torch.full((steps,), torch.nan)
-    correction, gaps = _solve(rows, targets, unknown, curved)
+def fit_response(samples: list[Spots], tags: list[float | None], limited: bool, curved: bool) -> Response:
+    """`samples` are the same spots in each frame, darkest frame first."""
+    pairs = [_pair(dark, bright, limited) for dark, bright in pairwise(samples)]
+    # Solved at once, both would shrink towards a flat response and no gaps, which fits perfectly. So they alternate.
+    correction = torch.zeros(_KNOTS)
+    gaps = _gaps(pairs, correction)
+    for _ in range(4 if curved else 0):
+        correction = _mid_tones_kept(_fit_correction(pairs, gaps))
+        gaps = _gaps(pairs, correction)
 
     tagged = disputed = False
     if all(tags):
         claimed = torch.tensor([float(tag or 1) for tag in tags]).log().diff()
         # Pixels give the gaps only up to the curve's contrast, so the tags may stretch them, all alike.
-        wide = gaps > 0.7 * _STOP
-        stretch = float((claimed / gaps)[wide].median()) if curved and wide.any() else 1.0
-        stretch = stretch if 0.6 < stretch < 1.3 else 1.0
-        agreed = (claimed - stretch * gaps).abs() < (0.2 * _STOP + 0.1 * gaps if curved else 0.05 * _STOP)
-        tagged, disputed = bool(agreed.any()), bool(((claimed - stretch * gaps).abs() > 0.7 * _STOP).any())
-        correction, gaps = _solve(rows, targets, torch.where(agreed, claimed, unknown), curved)
-    levels = torch.cat([torch.zeros(1), gaps.cumsum(0)])
-    return Response((levels - levels[len(levels) // 2]).exp().tolist(), correction, tagged, disputed)
+        stretches = (claimed / gaps)[gaps > 0.7 * _STOP]
+        stretches = stretches[(stretches > 0.55) & (stretches < 1.3)]
+        gaps = gaps * (stretches.median() if curved and len(stretches) else 1)
+        tolerance = 0.2 * _STOP + 0.15 * gaps if curved else 0.05 * _STOP
+        agreed = torch.where(gaps.isnan(), claimed > 0, (claimed - gaps).abs() < tolerance)
+        tagged, disputed = bool(agreed.any()), bool((~agreed & ((claimed - gaps).abs() > 0.7 * _STOP)).any())
+        gaps = torch.where(agreed, claimed, gaps)
+        correction = _fit_correction(pairs, gaps) if curved else correction
+    if len(gaps) and gaps.isnan().all():
+        raise DeLightError("the bracket's frames share no well-exposed part, and EXIF does not give their exposures")
+    # At the dark end of a bracket of the sun, neighbours may share only black and white. Brackets have even steps.
+    levels = torch.cat([torch.zeros(1), torch.where(gaps.isnan(), gaps.nanmedian(), gaps).cumsum(0)])
+    return Response((levels - levels[_best_exposed(samples, limited)]).exp().tolist(), correction, tagged, disputed)
+
+
+def _best_exposed(samples: list[Spots], limited: bool) -> int:
+    if not limited:
+        return len(samples) // 2
+    return int(torch.stack([((spots.values + 1e-3) / MID_GREY).log().nanmean().abs() for spots in samples]).argmin())
 
 
 def _between_knots(stored: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,37 +86,63 @@ def _basis(stored: Tensor) -> Tensor:
     return torch.lerp(torch.eye(_KNOTS)[index], torch.eye(_KNOTS)[index + 1], share[:, None])
 
 
-def _equations(samples: list[Tensor], limited: bool) -> tuple[Tensor, Tensor]:
-    """For each spot in neighbouring frames: correction(bright) - correction(dark) - gap = log(dark / bright)."""
-    rows, targets = [], []
-    for step, (dark, bright) in enumerate(pairwise(samples)):
-        low, high = (2 * _DARKEST, 0.9) if limited else (0.0, 0.98 * float(bright.nan_to_num().max()))
-        usable = (torch.minimum(dark, bright) > low) & (torch.maximum(dark, bright) < high)
-        if usable.sum() < 20:
-            raise DeLightError("two frames of the bracket share no well-exposed part: add an exposure between them")
-        dark, bright = dark[usable], bright[usable]
-        # Every pair counts alike, and dark spots, which are noisy, less.
-        weight = (dark / (dark + (0.01 if limited else 0.1 * dark.median())))[:, None] / len(dark) ** 0.5
-        gap = -torch.eye(len(samples) - 1)[step].expand(len(dark), -1)
-        rows.append(torch.cat([_basis(bright) - _basis(dark), gap], 1) * weight)
-        targets.append((dark / bright).log() * weight[:, 0])
-    return torch.cat(rows).double(), torch.cat(targets).double()
+@dataclass(frozen=True)
+class _Pair:
+    """The spots that two neighbouring frames both expose well."""
+
+    log_ratio: Tensor  # bright over dark
+    basis: Tensor  # (spots, knots): what the correction adds to that ratio
+    weight: Tensor
+    even: Tensor
 
 
-def _solve(rows: Tensor, targets: Tensor, fixed_gaps: Tensor, curved: bool) -> tuple[Tensor, Tensor]:
-    """Robust least squares for the correction and for each gap that is NaN in `fixed_gaps`."""
-    identity = torch.eye(rows.shape[1]).double()
-    knots, fixed = identity[:_KNOTS], ~fixed_gaps.isnan()
-    mid_grey, shadow = _basis(torch.tensor([0.18, 0.04])).double() @ knots
-    # Without a wide gap from the tags, nothing gives the contrast: take the file's own curve in the mid tones.
-    contrast = 1e-3 if (fixed_gaps[fixed] > 0.7 * _STOP).any() else 10.0
-    priors = [0.05 * knots.diff(2, 0), (2e-3 if curved else 1e3) * knots, 10 * torch.stack([mid_grey])]
-    prior = torch.cat([*priors, contrast * torch.stack([mid_grey - shadow]), 1e3 * identity[_KNOTS:][fixed]])
-    wanted = torch.cat([torch.zeros(len(prior) - int(fixed.sum())), 1e3 * fixed_gaps[fixed]]).double()
+def _pair(first: Spots, second: Spots, limited: bool) -> _Pair:
+    dark, bright = first.values, second.values
+    low, high = (_DARKEST, 0.9) if limited else (0.0, 0.98 * float(bright.nan_to_num().max()))
+    usable = (torch.minimum(dark, bright) > low) & (torch.maximum(dark, bright) < high)
+    # Choosing by the dark value alone would keep the spots that noise had raised.
+    usable = (usable & (bright > 1.5 * low * (bright / dark)[usable].median())).nonzero()[:, 0]
+    usable = usable[:: 1 + len(usable) // _MOST_SPOTS]
+    dark, bright = dark[usable], bright[usable]
+    # Dark spots are noisy, and on an edge misalignment would pass for exposure.
+    weight = (dark / (dark + (0.01 if limited else 0.1 * dark.median()))).square()
+    even = first.even[usable] & second.even[usable]
+    return _Pair((bright / dark).log(), _basis(bright) - _basis(dark), weight * torch.where(even, 1, 0.1), even)
 
-    scale, trust = rows[:, _KNOTS:].abs().sum(1), torch.ones_like(targets)
-    for _ in range(6):
-        weighted = rows * trust[:, None]
-        solution = torch.linalg.solve(weighted.T @ rows + prior.T @ prior, weighted.T @ targets + prior.T @ wanted)
-        trust = 1 / (1 + ((rows @ solution - targets) / scale / 0.08).square())
-    return solution[:_KNOTS].float() * curved, solution[_KNOTS:].float()
+
+def _gaps(pairs: list[_Pair], correction: Tensor) -> Tensor:
+    """The logarithm of each step in exposure, as a weighted median. NaN where too few spots tell it."""
+    gaps = torch.full((len(pairs),), torch.nan)
+    for index, pair in enumerate(pairs):
+        if pair.weight.sum() > _LEAST_EVIDENCE:
+            ratios, order = (pair.log_ratio + pair.basis @ correction).sort()
+            quartiles = pair.weight.sum() * torch.tensor([0.25, 0.5, 0.75])
+            low, median, high = ratios[torch.searchsorted(pair.weight[order].cumsum(0), quartiles)]
+            # The fringe of a sun is all edge and JPEG ringing. It counts only if it agrees with itself.
+            if pair.weight[pair.even].sum() > 10 * _LEAST_EVIDENCE or high - low < 0.25 * _STOP:
+                gaps[index] = median
+    return gaps
+
+
+def _fit_correction(pairs: list[_Pair], gaps: Tensor) -> Tensor:
+    """Robust least squares, with a smooth curve that leaves mid grey alone. Near-equal frames say nothing of it."""
+    wide = [(pair, gap) for pair, gap in zip(pairs, gaps, strict=True) if gap > 0.5 * _STOP]
+    correction, knots = torch.zeros(_KNOTS), torch.eye(_KNOTS)
+    if not wide:
+        return correction
+    rows = torch.cat([pair.basis for pair, _ in wide])
+    targets = torch.cat([gap - pair.log_ratio for pair, gap in wide])
+    weights = torch.cat([pair.weight / (pair.weight.sum() + 30) for pair, _ in wide])
+    prior = torch.cat([0.05 * knots.diff(2, 0), 0.005 * knots, _basis(torch.tensor([MID_GREY]))])
+    for tolerance in (1.0, 0.3, 0.1, 0.1):
+        weighted = rows.T * (weights / (1 + ((rows @ correction - targets) / tolerance).square()))
+        correction = torch.linalg.solve(weighted @ rows + prior.T @ prior, weighted @ targets)
+    return correction
+
+
+def _mid_tones_kept(correction: Tensor) -> Tensor:
+    """The same response raised to the power that gives it the file's own contrast in the mid tones."""
+    span = torch.tensor([0.03, MID_GREY])
+    contrast = 1 + (_basis(span) @ correction).diff() / span.log().diff()
+    at_knots = (torch.linspace(_DARKEST**0.3, _BRIGHTEST**0.3, _KNOTS) ** (1 / 0.3) / MID_GREY).log()
+    return (at_knots + correction) / contrast.clamp(0.5, 2) - at_knots

@@ -16,7 +16,6 @@ from .locate import Location, check_circle, is_matcap, locate
 from .outlines import Outline
 from .photo import Photo, read_mask, read_photo
 from .shapes import cutout_of_shape, read_normals
-from .surround import rim_mismatch
 
 Circle = tuple[float, float, float]
 
@@ -29,7 +28,6 @@ class Subject:
     circle: Circle  # in that file's pixels
     cutout: Cutout
     rendered: bool = False  # a matcap or a render, which is level
-    rim_mismatch: float = 0.0
 
 
 @dataclass
@@ -72,7 +70,8 @@ def _add_photo(shoot: Shoot, photo: Photo, circles: list[Circle], options: Optio
             ball = _ball(shoot, photo, outline, location.rendered, options)
             cutout = cut_out(photo, ball, mask, photo.display_referred and not location.rendered)
             wanted = index == 0 or circles or (every and _companion(outline, location.outlines[0]))
-            (shoot.subjects if wanted else shoot.bystanders).append(_subject(photo, ball, cutout, location.rendered))
+            subject = Subject(photo.path, (ball.x, ball.y, ball.radius), cutout, location.rendered)
+            (shoot.subjects if wanted else shoot.bystanders).append(subject)
 
 
 def _add_brackets(shoot: Shoot, photos: list[Photo], options: Options) -> None:
@@ -115,11 +114,6 @@ def _add_shape(shoot: Shoot, photo: Photo, options: Options) -> None:
     circle = photo.width / 2, photo.height / 2, min(photo.width, photo.height) / 2
     shoot.subjects.append(Subject(photo.path, circle, cutout))
     shoot.assumptions.append("The object was taken as distant, of one material, and as not shading itself.")
-
-
-def _subject(photo: Photo, ball: Ball, cutout: Cutout, rendered: bool) -> Subject:
-    mismatch = 0.0 if rendered else rim_mismatch(photo, ball)
-    return Subject(photo.path, (ball.x, ball.y, ball.radius), cutout, rendered, mismatch)
 
 
 def _companion(outline: Outline, clearest: Outline) -> bool:

@@ -8,7 +8,6 @@ _SMALL_RADIUS = 24
 _MOSTLY_CLIPPED = 0.3
 _POOR_FIT = 0.15
 _BLEMISHED = 0.15
-_GLASSY_RIM = 1.2  # stops
 _MATTE_ROUGHNESS = 0.45
 
 
@@ -24,13 +23,8 @@ def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_l
         )
     if estimate.blemished > _BLEMISHED or fit_error > _POOR_FIT:
         warnings.append(
-            "The ball does not look like one opaque material: a pattern, a label or a wrong circle does this. "
+            "The ball does not look like one opaque material: glass, a pattern or a wrong circle does this. "
             "The light may be wrong. Mask the marks, or use a plain ball."
-        )
-    elif estimate.metallic > 0.5 and estimate.roughness < 0.3 and subject.rim_mismatch > _GLASSY_RIM:
-        warnings.append(
-            "The ball's rim does not mirror what is behind it, so it may be glass rather than one opaque material. "
-            "The light from a glass ball is wrong."
         )
     if gives_light and estimate.roughness > _MATTE_ROUGHNESS + 0.15 * estimate.metallic:
         warnings.append(

@@ -38,7 +38,7 @@ def misfit(probe: Probe, render: Tensor) -> float:
 
 
 def balance(estimate: Estimate) -> Estimate:
-    """Match the probe's level and colour. The level goes to the light; the colour to the material, unless it is known."""
+    """Match the probe's level and colour. The level goes to the light, and the colour to an unknown material."""
     probe, light = estimate.probe.shrunk(_COARSE_RINGS), shrink(estimate.light, _COARSE_RINGS)
     floor, gain = _floor(probe), torch.ones(1, 3, 1, 1)
     for _ in range(4):
@@ -121,7 +121,7 @@ def _pull(operator: Shader | Lobe, ratio: Tensor, weight: Tensor) -> Tensor:
 
 
 def _restore_clipped(estimate: Estimate, prior: Tensor) -> Tensor:
-    """The network spreads a clipped lamp's energy over its neighbours, and the fit takes it off them. Put it in the lamp."""
+    """The network spreads a clipped lamp's energy over its neighbours, and the fit takes it off. Give it back."""
     light, clipped = estimate.light, estimate.probe.clipped * estimate.probe.weight
     if not clipped.any():
         return light

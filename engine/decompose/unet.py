@@ -66,7 +66,8 @@ class UNet(nn.Module):
         layout = self.squeeze(x)
         means = [level.mean((2, 3)) for level in (*skips, x)]
         peaks = [F.max_pool2d(level, level.shape[-1]).flatten(1) for level in (*skips[1:], x)]
-        memory = memory + self.gather(torch.cat([layout.flatten(1), *means, *peaks], 1))
+        summary = torch.cat([layout.flatten(1), *means, *peaks], 1)
+        memory = memory + self.gather(F.layer_norm(summary, summary.shape[1:]))
         memory = memory + self.think(memory)
         context = self.norm(memory)
         x = x + self.expand(self.scatter(context).view(layout.shape).contiguous(memory_format=torch.channels_last))

@@ -41,7 +41,7 @@ def enlarge(maps: Tensor, rows: int, mode: str = "bilinear") -> Tensor:
 def turn(maps: Tensor, rotation: Tensor, rows: int) -> Tensor:
     """The same light in another frame, whose axes are the columns of `rotation`, with this many rows."""
     source = _widen_poles(shrink(maps, min(maps.shape[-2], 2 * rows)))
-    fine = rows * math.ceil(1.5 * source.shape[-2] / rows)
+    fine = rows * math.ceil(2 * source.shape[-2] / rows)
     turned = shrink(look_up(source, *angles_of(rotate(rotation, cell_directions(fine)))), rows)
     return turned * (mean(maps) / mean(turned).clamp(min=1e-30))
 
@@ -60,6 +60,7 @@ def _widen_poles(maps: Tensor) -> Tensor:
     widths = (shares.max() / shares / 2).floor().long() * 2 + 1
     for width in widths[widths > 1].unique().tolist():
         band = maps[..., widths == width, :]
-        wrapped = torch.cat([band[..., -(width // 2) :], band, band[..., : width // 2]], -1)
-        widened[..., widths == width, :] = F.avg_pool2d(wrapped, (1, width), 1)
+        for _ in range(2):  # two boxes make a tent
+            band = F.avg_pool2d(F.pad(band, (width // 2, width // 2, 0, 0), "circular"), (1, width), 1)
+        widened[..., widths == width, :] = band
     return widened

@@ -66,7 +66,8 @@ def grey_world_unwrap(path: Path) -> Tensor:
     picture = read_photo(path).region(Box(0, 0, SIZE, SIZE)).radiance
     x, y = Ball(SIZE / 2, SIZE / 2, SIZE / 2).pixels(cell_directions(8 * RINGS))
     inward = ((SIZE / 2 - 1.5) / torch.hypot(x - SIZE / 2, y - SIZE / 2)).clamp(max=1)
-    light = shrink(sample(picture, *(SIZE / 2 + (value - SIZE / 2) * inward for value in (x, y))), RINGS)
+    x, y = (SIZE / 2 + (value - SIZE / 2) * inward for value in (x, y))
+    light = shrink(sample(picture, x, y), RINGS)
     return light / mean(light).clamp(min=1e-9)
 
 

@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -36,7 +37,7 @@ def speed() -> None:
         for label, material in (("chrome", CHROME), ("gloss", Principled((0.6, 0.1, 0.1), 0, 0.2))):
             picture, coverage = draw_ball(material, light, camera_to_world(), 256)
             small = save_hdr(folder / label, (picture * coverage)[0])
-            warm[f"256-pixel {label} probe"] = {"seconds": _best_time(lambda path=small: decompose(path, folder), 3)}
+            warm[f"256-pixel {label} probe"] = {"seconds": _best_time(partial(decompose, small, folder), 3)}
         print_table("Python API, warm", warm)
 
         commands = {"import torch": ["-c", "import torch"], "delight --help": ["-m", "delight_engine", "--help"]}

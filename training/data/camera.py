@@ -55,6 +55,8 @@ def photograph(rng: Generator, ball: Tensor, matte: Tensor, light: Tensor, metal
     if real and rng.random() < 0.4:  # glare in the lens
         glare = F.interpolate(_blur(F.avg_pool2d(pixels, 2), rng.uniform(1, 3)), size, mode="bilinear")
         pixels = torch.lerp(pixels, glare, log_uniform(rng, 0.002, 0.03))
+    if real and rng.random() < 0.3:  # dust on the ball and haze in the lens lift the blacks
+        pixels = pixels + pixels[..., ::4, ::4].median() * log_uniform(rng, 0.01, 0.3)
     if real and rng.random() < 0.25:  # defocus
         pixels = _blur(pixels, rng.uniform(0.4, 1.1))
 
@@ -94,9 +96,9 @@ def _mark(rng: Generator, x: Tensor, y: Tensor, metal: bool) -> tuple[Tensor, Te
     """A speck, a stand, a label or a pattern all over: its coverage and its matte colour."""
     paint = rng.choice([0.03, rng.uniform(0, 0.8), 0.8]) * random_tint(rng, 0.15)
     kind = rng.random()
-    if kind < 0.08:
+    if kind < 0.17:
         return ((rng.uniform(0.1, 0.3) - _clouds(rng, len(x), 20).abs()) * 15).clamp(0, 1), paint
-    if kind < 0.45 and not metal:
+    if kind < 0.55 and not metal:
         ink = ((0.2 - _clouds(rng, len(x), 24).abs()) * 15).clamp(0, 1) * float(rng.random() < 0.7)
         return _blob(rng, x, y, rng.uniform(0.2, 0.5), 1.5), paint * (1 - 0.97 * ink)
     return _blob(rng, x, y, log_uniform(rng, 0.03, 0.25), rng.choice([1.5, 8])), paint

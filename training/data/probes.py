@@ -1,6 +1,6 @@
 """Batches of photographed balls with their true light and material."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -16,6 +16,7 @@ from delight_engine.shading.renderer import irradiance, principled_shader
 from delight_engine.shading.resample import shrink
 
 from .camera import photograph
+from .finishes import glass, translucent, varnished
 from .lights import random_light, random_pose
 from .materials import Measured, load_merl, random_principled
 from .panoramas import load_panoramas
@@ -24,6 +25,7 @@ _RINGS = 96
 _PICTURE_SIZES = (64, 88, 128, 128, 160, 176)
 _MEASURED_SHARE = 0.38
 _KNOWN_SHARE = 0.12
+_GLASS_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Example:
     light: Tensor
     clean: Tensor  # the ball without the photograph's flaws
     blemish: Tensor
+    opaque: Tensor  # False for glass, of which only the blemish, all over, is to be learnt
     material: Tensor  # (B, 6), NaN where a measured material has no such value
     up: Tensor
     tone: Tensor
@@ -45,7 +48,8 @@ class ProbeSource:
     """Makes examples from one split of the panoramas, and never from MERL's test materials."""
 
     def __init__(self, panoramas: Path, merl: Path | None, split: str) -> None:
-        self.panoramas = load_panoramas(panoramas, split, rows=128)
+        self.sharp = load_panoramas(panoramas, split, rows=256)  # glass magnifies
+        self.panoramas = [replace(place, radiance=shrink(place.radiance, 128)) for place in self.sharp]
         self.measured = load_merl(merl, "train") if merl else []
         self.kernels: dict[str, Tensor] = {}
 
@@ -57,15 +61,23 @@ class ProbeSource:
         camera = camera_to_world(*random_pose(rng))
         light = random_light(rng, self.panoramas, camera, _RINGS)
         known = torch.full((1, 6), torch.nan)
-        if self.measured and rng.random() < _MEASURED_SHARE:
+        opaque = rng.random() > _GLASS_SHARE
+        if not opaque:
+            ball, material = glass(rng, self.sharp[rng.integers(len(self.sharp))].radiance, camera, _RINGS), known
+        elif self.measured and rng.random() < _MEASURED_SHARE:
             measured = self.measured[rng.integers(len(self.measured))]
             material = known.clone()
             material[0, 3:5] = torch.tensor([measured.metallic, measured.roughness])
             ball = self._recoloured(rng, measured, light)
         else:
             material = random_principled(rng)[None]
-            known = material if rng.random() < _KNOWN_SHARE else known
-            ball = principled_shader(material, _RINGS).render(light)
+            ball, finish = principled_shader(material, _RINGS).render(light), rng.random()
+            if finish < _KNOWN_SHARE:
+                known = material
+            elif finish > 0.85 and material[0, 4] > 0.2:
+                ball, material = varnished(rng, ball, light), known
+            elif finish > 0.8 and material[0, 3] == 0:
+                ball = translucent(rng, ball, material, light)
 
         size = int(rng.choice(_PICTURE_SIZES))
         shot = photograph(rng, ball, irradiance(shrink(light, 24)), light, bool(material[0, 3] > 0.5), size)
@@ -77,7 +89,8 @@ class ProbeSource:
             known=known,
             light=shrink(light, PROBE_RINGS) * shot.exposure,
             clean=shrink(ball, PROBE_RINGS) * shot.exposure,
-            blemish=polar[:, 7:] / polar[:, 6:7].clamp(min=1e-3),
+            blemish=(polar[:, 7:] / polar[:, 6:7].clamp(min=1e-3)).clamp(min=float(not opaque)),
+            opaque=torch.tensor([opaque]),
             material=material,
             up=camera[2:],
             tone=shot.tone,

@@ -83,7 +83,7 @@ class _Truth:
         level = (mean(under_truth).mean((1, 2, 3)) / mean(self.clean).mean((1, 2, 3))).log().abs()
         errors["level"] = torch.where(principled, level, (level - 1).relu())
         off = (guess.material - wanted.nan_to_num()).abs() * ~wanted.isnan()
-        errors["roughness"] = off[:, 4] * (1.2 - wanted[:, 4]) * torch.where(principled, 1, 0.5)
+        errors["roughness"] = off[:, 4] * (1.2 - wanted[:, 4].nan_to_num()) * torch.where(principled, 1, 0.5)
         errors["values"] = off[:, :3].mean(1) + off[:, 5]
         metal = F.binary_cross_entropy_with_logits(guess.metal_logit, wanted[:, 3].nan_to_num(), reduction="none")
         errors["metal"] = metal * ~wanted[:, 3].isnan()
@@ -91,7 +91,7 @@ class _Truth:
         errors["blemish"] = (blemish * self.seen).mean((1, 2, 3))
         errors["up"] = (guess.up - example.up).norm(dim=1)
         errors["tone"] = ((guess.tone - example.tone).abs() * example.tone.new_tensor([5, 1])).sum(1)
-        return errors
+        return {name: error * (example.opaque | (name == "blemish")) for name, error in errors.items()}
 
 
 def _relit(light: Tensor) -> dict[str, Tensor]:
