@@ -39,9 +39,9 @@ class Principled:
     def reference(self) -> str | None:
         """`chrome` or `grey` if this looks like one of the two balls that are shot on set."""
         darkest, brightest = min(self.base_color), max(self.base_color)
-        if self.metallic > 0.5 and self.roughness <= 0.14 and darkest > 0.8 * brightest > 0.2:
+        if self.metallic > 0.5 and self.roughness <= 0.14 and darkest > 0.8 * brightest > 0.14:
             return "chrome"
-        if self.metallic < 0.5 and self.roughness >= 0.3 and darkest > 0.75 * brightest > 0.04:
+        if self.metallic < 0.5 and self.roughness >= 0.3 and darkest > 0.7 * brightest > 0.04 and darkest < 0.65:
             return "grey"
         return None
 

@@ -1,11 +1,8 @@
 """The one path from files to a decomposition. The command line, the API and the add-on all come through here."""
 
 import hashlib
-import math
 import os
 from collections.abc import Callable
-from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import torch
@@ -14,21 +11,21 @@ from torch import Tensor
 
 from .capture.probe import Probe
 from .capture.shoot import Shoot, Subject, read_shoot
+from .decompose.balls import estimate_each, known_material
 from .decompose.diagnosis import warnings_for
 from .decompose.estimate import Estimate
+from .decompose.known_light import under_known_light
 from .decompose.lamps import find_lamps
-from .decompose.material_fit import fit_principled, phong_of
+from .decompose.material_fit import phong_of
 from .decompose.panorama import Environment, panorama
 from .decompose.refine import misfit
 from .decompose.together import leader, reconcile
 from .decomposition import Decomposition
-from .errors import DeLightError, naming
+from .errors import naming
 from .lighting import read_light
-from .materials import KNOWN_BALLS, Principled
-from .options import FilePath, Options
-from .result import BallResult, Result, read_result
+from .options import Options
+from .result import BallResult, Result
 from .shading.directions import camera_to_world, pitch_and_roll
-from .shading.resample import turn
 from .sheet import draw_sheet
 
 Report = Callable[[float, str], None]  # the share done, and what is being done
@@ -36,13 +33,13 @@ Report = Callable[[float, str], None]  # the share done, and what is being done
 
 @torch.no_grad()
 def run(paths: list[Path], options: Options, report: Report) -> Decomposition:
-    known = [_known_material(name) for name in options.materials]
+    known = [known_material(name) for name in options.materials]
     light = read_light(Path(options.light)) if options.light else None
     report(0.1, "Finding the ball")
     shoot = read_shoot(paths, options)
     with naming(paths[0]):
         report(0.4, "Separating light and material")
-        estimates = _estimate_each(shoot, known, options.method)
+        estimates = estimate_each(shoot, known, options.method)
         lead = leader(estimates)
         pitch, roll = _pose(shoot.subjects[lead], estimates[lead], options)
         camera = camera_to_world(pitch, roll)
@@ -53,7 +50,9 @@ def run(paths: list[Path], options: Options, report: Report) -> Decomposition:
             report(0.7, "Building the map")
             environment = panorama(estimates[lead], shoot.subjects[lead].cutout, cameras[lead])
         else:
-            estimates, environment = _under_known_light(shoot, estimates, cameras, light)
+            estimates, environment, gain = under_known_light(estimates, cameras, light)
+            if gain != 1:
+                shoot.assumptions.append(f"The light was scaled by {gain:.4g} to match the picture's exposure.")
 
         report(0.9, "Drawing the sheet")
         fits = [(each.probe, each.shader().render(each.light)) for each in estimates]
@@ -74,47 +73,6 @@ def run(paths: list[Path], options: Options, report: Report) -> Decomposition:
         return Decomposition(result, environment, draw_sheet(result, fits, _reduced(environment), cameras[lead]))
 
 
-def _known_material(name: FilePath) -> Principled:
-    """A named ball fixes its colour and kind. Its finish, which differs from ball to ball, is still measured."""
-    label = str(name).lower().replace("gray", "grey")
-    if label in KNOWN_BALLS:
-        return replace(KNOWN_BALLS[label], roughness=math.nan, specular_level=math.nan)
-    return read_result(Path(name)).principled
-
-
-def _estimate_each(shoot: Shoot, known: list[Principled], method: str) -> list[Estimate]:
-    """Estimate every ball asked for. A chrome and a grey ball in one frame belong together, asked for or not."""
-    estimate = import_module(f".decompose.{method}", __package__).estimate
-    if len(known) > len(shoot.subjects) + len(shoot.bystanders):
-        raise DeLightError(
-            f"{len(known)} materials were given for {len(shoot.subjects) + len(shoot.bystanders)} ball(s)"
-        )
-    while len(known) > len(shoot.subjects):
-        shoot.subjects.append(shoot.bystanders.pop(0))
-    estimates = []
-    for index, subject in enumerate(shoot.subjects):
-        with naming(subject.path):
-            estimates.append(estimate(subject.cutout, known[index] if index < len(known) else None))
-
-    if len(estimates) == 1 and (kind := _reference(estimates[0])):
-        for index, subject in enumerate(shoot.bystanders[:2]):
-            similar = 0.6 < subject.circle[2] / shoot.subjects[0].circle[2] < 1.6
-            if similar and _reference(partner := estimate(subject.cutout, None)) not in (None, kind):
-                place = 1 if kind == "chrome" or known else 0
-                shoot.subjects.insert(place, shoot.bystanders.pop(index))
-                estimates.insert(place, partner)
-                shoot.assumptions.append("A chrome and a grey ball were found, and solved together.")
-                break
-    if shoot.bystanders:
-        circles = "; ".join("{:.0f} {:.0f} {:.0f}".format(*subject.circle) for subject in shoot.bystanders)
-        shoot.assumptions.append(f"The clearest ball was taken. For another, give --circle: {circles}.")
-    return estimates
-
-
-def _reference(estimate: Estimate) -> str | None:
-    return Principled.from_values(estimate.material[0].tolist()).reference()
-
-
 def _pose(subject: Subject, estimate: Estimate, options: Options) -> tuple[float, float]:
     pitch, roll = (0.0, 0.0) if subject.rendered else pitch_and_roll(subject.cutout.ball.aim @ estimate.up)
     return (
@@ -130,30 +88,9 @@ def _under_one_light(shoot: Shoot, estimates: list[Estimate], cameras: list[Tens
     return reconcile(estimates, frames, lead, [subject.path == shoot.subjects[lead].path for subject in shoot.subjects])
 
 
-def _under_known_light(
-    shoot: Shoot, estimates: list[Estimate], cameras: list[Tensor], light: Tensor
-) -> tuple[list[Estimate], Environment]:
-    """Fit only the materials. The map is scaled if no material could look so under it as it is."""
-    fitted, gains = [], []
-    for estimate, camera in zip(estimates, cameras, strict=True):
-        polar = turn(light, camera, estimate.probe.rings)
-        exact = fit_principled(replace(estimate, light=polar, pinned=False), 1e-4)
-        ratio = estimate.light.mean() / polar.mean()
-        scaled = fit_principled(replace(estimate, light=polar * ratio, pinned=False), 1.0)
-        errors = [misfit(each.probe, each.shader().render(each.light)) for each in (exact, scaled)]
-        implausible = abs(math.log2(ratio)) > 3.5 or errors[1] < 0.7 * errors[0] - 0.01
-        fitted.append(scaled if implausible else exact)
-        gains.append(float(scaled.light.mean() / polar.mean()) if implausible else 1.0)
-    if gains[0] != 1:
-        shoot.assumptions.append(f"The light was scaled by {gains[0]:.4g} to match the picture's exposure.")
-    environment = (light[0] * gains[0]).permute(1, 2, 0)
-    return fitted, (environment.half() if environment.half().isfinite().all() else environment).contiguous().numpy()
-
-
 def _ball_result(subject: Subject, estimate: Estimate, fit: tuple[Probe, Tensor]) -> BallResult:
-    principled = Principled.from_values(estimate.material[0].tolist())
     return BallResult(
-        subject.path.name, _rounded(subject.circle), principled, phong_of(estimate), round(misfit(*fit), 4)
+        subject.path.name, _rounded(subject.circle), estimate.principled, phong_of(estimate), round(misfit(*fit), 4)
     )
 
 

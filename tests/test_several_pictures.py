@@ -19,7 +19,7 @@ def hand_held(folder, tags, tone=(0.0, 0.0)):
         files.append(folder / f"{name}.jpg")
         exif = Image.Exif()
         exif.get_ifd(ExifTags.IFD.Exif).update({ExifTags.Base[tag]: value for tag, value in tags(step).items()})
-        Image.open(save(folder / "frame.png", frame[0])).save(files[-1], quality=95, exif=exif)
+        Image.open(save(folder / "frame.png", frame[0])).save(files[-1], quality=95, exif=exif.tobytes())
     return sorted(files)
 
 

@@ -119,7 +119,7 @@ def _gaps(pairs: list[_Pair], correction: Tensor) -> Tensor:
             quartiles = pair.weight.sum() * torch.tensor([0.25, 0.5, 0.75])
             low, median, high = ratios[torch.searchsorted(pair.weight[order].cumsum(0), quartiles)]
             # The fringe of a sun is all edge and JPEG ringing. It counts only if it agrees with itself.
-            if pair.weight[pair.even].sum() > 10 * _LEAST_EVIDENCE or high - low < 0.25 * _STOP:
+            if pair.weight[pair.even].sum() > 10 * _LEAST_EVIDENCE or high - low < 0.25 * _STOP < low:
                 gaps[index] = median
     return gaps
 

@@ -36,6 +36,7 @@ class Shoot:
 
     subjects: list[Subject] = field(default_factory=list)
     bystanders: list[Subject] = field(default_factory=list)  # found in the frame, but not asked for
+    searched: bool = False  # whether they were found in one frame, rather than given in an order
     assumptions: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -55,6 +56,7 @@ def read_shoot(paths: list[Path], options: Options) -> Shoot:
         for index, photo in enumerate(photos):
             _add_photo(shoot, photo, list(options.circles[index : index + 1]), options, every=False)
         shoot.bystanders.clear()
+    shoot.searched = not options.circles and len({subject.path for subject in shoot.subjects}) == 1
     if invalid := sum(subject.cutout.invalid for subject in shoot.subjects):
         shoot.assumptions.append(f"{invalid} NaN, infinite or negative pixels were left out.")
     shoot.assumptions = list(dict.fromkeys(shoot.assumptions))

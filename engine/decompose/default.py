@@ -8,7 +8,8 @@ from torch import Tensor
 from ..capture.cutout import Cutout, check_visible
 from ..capture.tone import undo_tone
 from ..materials import CHROME, Principled
-from ..shading.directions import mean
+from ..shading.blur import blur
+from ..shading.directions import mean, ring_angles
 from ..shading.disc import from_angular
 from .estimate import Estimate
 from .evidence import PROBE_RINGS
@@ -24,32 +25,51 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     """`known` gives the material, except where a value of it is NaN."""
     probe = cutout.probe(_SHARP_RINGS)
     check_visible(probe)
-    opinion = consult(probe)
-    material = _tidy(opinion.material)
-    if known is None and Principled.from_values(material[0].tolist()).reference() == "chrome":
+    first = opinion = consult(probe)
+    material = _tidy(first.material)
+    if known is None and _is_chrome(material):
         known = replace(CHROME, roughness=float(material[0, 4]))
     if known is not None:
         given = torch.tensor([known.values()])
         material = torch.where(given.isnan(), material, given)
-        opinion = replace(consult(probe, material), up=opinion.up, tone=opinion.tone)
+
+    blemish = from_angular(first.blemish, probe.rings)
+    # On a mirror, a mark cannot be told from a reflection, and leaving one out would blur the map.
+    marked = (material[0, 3] < 0.5 or material[0, 4] > 0.15) and bool((blemish * probe.weight > 0.5).any())
+    if marked:
+        probe = replace(probe, weight=probe.weight * _clear_of(blemish))
+    if marked or known is not None:
+        opinion = consult(probe, None if known is None else material)
+        material = _tidy(opinion.material) if known is None else material
 
     if material[0, 4] > _SHARP_ROUGHNESS:
         probe = probe.shrunk(PROBE_RINGS)
-    tone = opinion.tone * (opinion.tone[0, 1] / _FAINT_TONE - 1).clamp(0, 1)
+    tone = first.tone * (first.tone[0, 1] / _FAINT_TONE - 1).clamp(0, 1)
     if tone.any():
         probe = replace(probe, radiance=undo_tone(probe.radiance, tone))
-    blemish = from_angular(opinion.blemish, probe.rings)
-    blemished = float(mean((blemish > 0.5) * probe.weight))
-    # On a mirror, a mark cannot be told from a reflection, and leaving one out would blur the map.
-    if material[0, 3] < 0.5 or material[0, 4] > 0.15:
-        probe = replace(probe, weight=probe.weight * (1.1 - 2.5 * blemish).clamp(0, 1))
-    rough = Estimate(probe, opinion.light(probe.rings), material, opinion.up, tone, blemished, known is not None)
-    return refine(rough)
+    # The rim is left out of this count: a fringe of background there is usual.
+    blemished = float(mean(blemish * (ring_angles(blemish.shape[-2]) < 2.2)))
+    return refine(Estimate(probe, opinion.light(probe.rings), material, first.up, tone, blemished, known is not None))
+
+
+def _clear_of(blemish: Tensor) -> Tensor:
+    """Weights that leave out marks with a margin, since the edge of a white label would pass for a lamp."""
+    margin = blur((blemish > 0.6).float(), 5)
+    return torch.minimum(1.2 - 2 * blemish, 1.4 - 6 * margin).clamp(0.001, 1)
+
+
+def _is_chrome(material: Tensor) -> bool:
+    """A mirror that is merely warm or cool is far more often chrome under such a light than a tinted metal."""
+    red, green, blue = material[0, :3].log().tolist()
+    warmth, off_white_line = red - blue, (red - green) - 2 / 3 * (green - blue)
+    cast = abs(warmth) < 0.75 and abs(off_white_line) < 0.1
+    found = Principled.from_values(material[0].tolist())
+    return (replace(found, base_color=(found.base_color[1],) * 3) if cast else found).reference() == "chrome"
 
 
 def _tidy(material: Tensor) -> Tensor:
     """Values as an artist would set them: metal or not unless it is clearly between, and roughness in whole steps."""
     red, green, blue, metallic, roughness, level = material[0].tolist()
-    metallic = float(metallic > 0.5) if abs(metallic - 0.5) > 0.15 else round(metallic, 2)
+    metallic = float(metallic > 0.5) if abs(metallic - 0.5) > 0.15 or roughness < 0.2 else round(metallic, 2)
     roughness = round(roughness * 50) / 50 if roughness > 0.05 else 0.0
     return torch.tensor([[red, green, blue, metallic, roughness, 0.5 if metallic == 1 else round(level, 2)]])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from ..capture.probe import Probe
+from ..materials import Principled
 from ..shading.renderer import Shader, principled_shader
 
 
@@ -25,6 +26,10 @@ class Estimate:
     @property
     def metallic(self) -> float:
         return float(self.material[0, 3])
+
+    @property
+    def principled(self) -> Principled:
+        return Principled.from_values(self.material[0].tolist())
 
     def shader(self, rings: int | None = None) -> Shader:
         return principled_shader(self.material, rings or self.probe.rings, self.probe.spread)

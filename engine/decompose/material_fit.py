@@ -61,8 +61,11 @@ def log_residuals(probe: Probe, renders: Tensor) -> Tensor:
     return (softened * (200 * probe.weight * cell_shares(probe.rings)).sqrt()).flatten(1)
 
 
-def fit_principled(estimate: Estimate, exposure_spread: float) -> Estimate:
-    """Fit the material to the estimate's own light, which may change only in level, by about this many e-folds."""
+def fit_principled(estimate: Estimate, exposure_spread: float, either_kind: bool = False) -> Estimate:
+    """Fit the material to the estimate's own light, which may change only in level, by about this many e-folds.
+
+    With `either_kind`, a metal may become a non-metal or the reverse, if that fits clearly better.
+    """
     rings = 64 if estimate.roughness < 0.25 else 32
     probe, light = estimate.probe.shrunk(rings), shrink(estimate.light, rings)
 
@@ -84,6 +87,7 @@ def fit_principled(estimate: Estimate, exposure_spread: float) -> Estimate:
         unknowns, cost = minimise(residuals, start, spread)
         return material_of(unknowns[None], metallic), float(unknowns[5].exp()), cost
 
-    choices = [estimate.metallic] if estimate.pinned else dict.fromkeys([estimate.metallic, 0.0, 1.0])
-    material, gain, _ = min(map(fit, choices), key=lambda result: result[2])
+    material, gain, cost = fit(estimate.metallic)
+    for other in sorted({0.0, 1.0} - {estimate.metallic}) if either_kind else ():
+        material, gain, cost = rival if (rival := fit(other))[2] < 0.6 * cost else (material, gain, cost)
     return replace(estimate, material=material, light=estimate.light * gain)

@@ -34,16 +34,15 @@ def map_rows(radius: float, roughness: float) -> int:
     return min(_LARGEST_ROWS, max(2 * _SMALLEST_ROWS, rows))
 
 
-def panorama(estimate: Estimate, cutout: Cutout | None, camera: Tensor) -> Environment:
+def panorama(estimate: Estimate, cutout: Cutout, camera: Tensor) -> Environment:
     """(rows, 2 * rows, 3) in the world frame, where `camera` has the ball's polar axes as its columns."""
-    radius = cutout.ball.radius if cutout else 0
-    rows = map_rows(radius or 1, estimate.roughness)
+    radius = cutout.ball.radius
+    rows = map_rows(radius, estimate.roughness)
     light, behind = _smooth_behind(estimate, radius)
     angles = angles_of(rotate(camera.T, cell_directions(min(rows, _FIELD_ROWS))))
-    if cutout is None or estimate.roughness >= _DETAIL_FADE[1]:
+    if estimate.roughness >= _DETAIL_FADE[1]:
         level = look_up(light, *angles)
-        level = level * (mean(light) / mean(level).clamp(min=1e-30))
-        return _store(np.empty((rows, 2 * rows, 3), _precision(level)), 0, level)
+        return as_environment(level * (mean(light) / mean(level).clamp(min=1e-30)))
 
     scale, offset, lowest = _detail_fields(estimate, light, behind, angles)
     output: Environment = np.empty((rows, 2 * rows, 3), _precision(light))
@@ -64,6 +63,10 @@ def panorama(estimate: Estimate, cutout: Cutout | None, camera: Tensor) -> Envir
     return output
 
 
+def as_environment(level: Tensor) -> Environment:
+    return _store(np.empty((*level.shape[2:], 3), _precision(level)), 0, level)
+
+
 def _precision(light: Tensor) -> type[np.float16] | type[np.float32]:
     """Half floats, unless a sun overflows them or a very dim picture would lose its digits."""
     return np.float16 if light.max() < _HALF_MAX and mean(light).mean() > 1e-3 else np.float32
@@ -78,11 +81,13 @@ def _smooth_behind(estimate: Estimate, radius: float) -> tuple[Tensor, Tensor]:
     """Blur the light straight behind the ball, which its rim squeezes into a few pixels, and give that blur's share."""
     light = estimate.light
     hidden = math.degrees(estimate.probe.spread) + 2 * math.degrees(math.acos(1 - 1.5 / min(max(radius, 30), 128)))
-    share = ((torch.rad2deg(ring_angles(light.shape[-2])) - (180 - hidden - 6)) / 10).clamp(0, 1)
+    haze = min(1.0, 4 * estimate.roughness + 0.3 * (1 - estimate.metallic))
+    fade = 10 + 25 * haze
+    share = ((torch.rad2deg(ring_angles(light.shape[-2])) - (184 - hidden - fade)) / fade).clamp(0, 1)
     share = share * share * (3 - 2 * share)
     # A sun there stays sharp: only what is not far above its surroundings is blurred.
     ambient = torch.minimum(light, 8 * mean(light).mean())
-    return light + share * (blur(ambient, 4).clamp(min=0) - ambient), share
+    return light + blur(ambient * share, round(4 + 5 * haze)).clamp(min=0) - ambient * share, share
 
 
 def _detail_fields(

@@ -16,14 +16,37 @@ _COARSE_RINGS = 32
 _SHADING_STEPS = 8
 _REFLECTION_STEPS = 8
 _NOISE_MARGIN = 3.0
+_MIRROR_ROUGHNESS = 0.14
+_FORCED_SHARES = (0.25, 0.6)
+_CLOSE_ENOUGH = 0.08
 
 
 def refine(estimate: Estimate) -> Estimate:
+    """A mirror's picture is its light. For other balls a forced fit would blame the light for the material's errors,
+    so only as much of it is kept as brings the re-render close."""
     estimate = balance(estimate)
-    prior = estimate.light
-    estimate = fit_reflection(estimate)
-    estimate = replace(estimate, light=_restore_clipped(estimate, prior))
-    return fit_shading(balance(estimate))
+    forced = fit_reflection(estimate)
+    forced = fit_shading(balance(replace(forced, light=_restore_clipped(forced, estimate.light))))
+    if estimate.metallic == 1 and estimate.roughness <= _MIRROR_ROUGHNESS:
+        return forced
+    for share in _FORCED_SHARES:
+        blended = balance(replace(estimate, light=_blend(estimate, forced.light, share)))
+        if misfit(blended.probe, blended.shader().render(blended.light)) < _CLOSE_ENOUGH:
+            break
+    return blended
+
+
+def _blend(estimate: Estimate, forced: Tensor, share: float) -> Tensor:
+    """Take the forced fit's lamps and fine detail whole, a share of its broad shape, and little of its colour."""
+    level = mean(estimate.light).mean()
+    old, new = estimate.light + 1e-3 * level, forced + 1e-3 * level
+    grey = (new.mean(1, keepdim=True) / old.mean(1, keepdim=True)).log()
+    brightness = (torch.maximum(old, new).mean(1, keepdim=True) / (5 * level)).square()
+    detail = (grey - blur(grey, 5)) * (estimate.roughness < 0.3)
+    colour = ((new / old).log() - grey) * (0.8 if estimate.metallic == 1 and estimate.roughness < 0.3 else 0.25)
+    return (
+        estimate.light * torch.lerp(torch.lerp(detail, grey, share) + colour, grey, brightness / (1 + brightness)).exp()
+    )
 
 
 def bounded(probe: Probe, render: Tensor) -> Tensor:
@@ -127,9 +150,14 @@ def _restore_clipped(estimate: Estimate, prior: Tensor) -> Tensor:
         return light
     # On paint, most clipping is in the diffuse part and says nothing of where a lamp is.
     lamp = clipped.amin(1, keepdim=True).square() * light.mean(1, keepdim=True)
+    if estimate.metallic == 1 and estimate.roughness <= _MIRROR_ROUGHNESS:
+        # Start from the lower bound: raising each clipped channel by itself would turn clouds purple.
+        seen = estimate.probe.radiance / estimate.shader().specular.albedo()
+        light = torch.lerp(light, torch.minimum(light, seen), (20 * clipped).clamp(max=1))
     nearby = blur(lamp, 6).clamp(min=0)
     near = nearby / (nearby + 0.02 * mean(light).mean())
     lost = near * blur(prior - light, 4).clamp(min=0)
+    lost = torch.lerp(lost.mean(1, keepdim=True), lost, 0.7)
     return light + lamp * blur(lost / nearby.clamp(min=1e-6 * float(nearby.max()) + 1e-30), 6).clamp(min=0)
 
 
