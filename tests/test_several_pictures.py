@@ -2,6 +2,7 @@ import pytest
 import torch
 from balls import CHROME, GREY, RED_PAINT, errors, lamp, on_backdrop, picture, room, save
 from PIL import ExifTags, Image
+from PIL.TiffImagePlugin import IFDRational
 
 from delight_engine import DeLightError, decompose
 from delight_engine.capture.tone import apply_tone, undo_tone
@@ -24,7 +25,11 @@ def hand_held(folder, tags, tone=(0.0, 0.0)):
 
 
 def auto_iso(step):
-    return {"ExposureTime": 1 / 4**step, "FNumber": 2.0 * 2**step, "ISOSpeedRatings": 100 * 2**step}
+    return {
+        "ExposureTime": IFDRational(1, 4**step),
+        "FNumber": IFDRational(2 * 2**step),
+        "ISOSpeedRatings": 100 * 2**step,
+    }
 
 
 @pytest.mark.parametrize(
@@ -41,7 +46,9 @@ def test_a_bracket_recovers_the_sun(tmp_path, tags, tone, origin):
 
 
 def test_pixels_overrule_a_wrong_tag(tmp_path):
-    found = decompose(hand_held(tmp_path, lambda step: {"ExposureTime": 0.1 / 8 ** min(step, 2)}), bracket=True)
+    found = decompose(
+        hand_held(tmp_path, lambda step: {"ExposureTime": IFDRational(1, 8 ** min(step, 2))}), bracket=True
+    )
     assert errors(found, sunny())["matte"] < 0.01
     assert any("EXIF" in warning for warning in found.result.warnings)
 

@@ -41,6 +41,10 @@ def brightness(photo: Photo) -> float:
     return float(np.sqrt(np.nan_to_num(photo.codes[::step, ::step] / white_code(photo.codes), posinf=0).clip(0)).mean())
 
 
+def best_exposed(photos: list[Photo]) -> Photo:
+    return min(photos, key=lambda photo: abs(brightness(photo) - 0.6))
+
+
 def follow(photos: list[Photo], anchor: Photo, outline: Outline) -> tuple[list[Frame], list[Photo]]:
     """Follow a ball from one photo to darker and brighter ones: the frames that show it, and the photos that do not."""
     ordered = sorted(photos, key=brightness)
@@ -63,9 +67,10 @@ def _next(fixed: Photo, place: Placement, moving: Photo) -> Placement | None:
     # The ends of a long bracket show next to nothing to align by. In doubt they keep their neighbour's place.
     values = moving.overview(128)[0].amax(1)
     if moving.limited and ((values > 0.003) & (values < 0.9)).float().mean() < 0.1:
+        if values.median() > 0.5 or _peak_stayed(fixed, moving, old):
+            return place
         placement = align(fixed, place, moving, [old], rigid=True)
-        moved = math.hypot(placement.outline.x - old.x, placement.outline.y - old.y) > 1
-        return placement if placement.likeness > 0.4 and moved else place
+        return placement if placement.likeness > 0.4 else place
     placement = align(fixed, place, moving, list(dict.fromkeys(starts)))
     if placement.likeness < 0.7:
         with suppress(DeLightError):  # no outline shows
@@ -74,17 +79,28 @@ def _next(fixed: Photo, place: Placement, moving: Photo) -> Placement | None:
     return placement if placement.likeness >= _SAME_BALL else None
 
 
+def _peak_stayed(brighter: Photo, darker: Photo, ball: Outline) -> bool:
+    """Whether the darker frame's lamps lie where the brighter one has them."""
+    box, step = box_around(ball.x, ball.y, ball.radius, ball.radius / 400)
+    before, now = (photo.preview(box, step)[0].amax(1) for photo in (brighter, darker))
+    lamps = now >= 0.5 * now.max()
+    return bool((before[lamps] >= 0.8 * now[lamps]).float().mean() > 0.9)
+
+
 def merge(frames: list[Frame], anchor: Photo, ball: Ball, mask: NDArray[np.bool_] | None) -> Merged:
     """Merge frames, darkest first, in the anchor's pixels and at the exposure of the best exposed."""
     tags = [photo.exif.exposure for photo, _ in frames]
     response = fit_response([_spots(*frame) for frame in frames], tags, anchor.limited, anchor.display_referred)
 
+    white = float(response.linearise(torch.ones(1))) if anchor.limited else 1e30
     base = cut_out(anchor, ball, mask)
     total, weights = base.radiance.zero_(), torch.zeros_like(base.seen, dtype=torch.float32)
     clipped = base.clipped.fill_(True)
     for (photo, placement), exposure in zip(frames, response.exposures, strict=True):
         for rows, stored, cut, seen in _warped(photo, placement, base):
-            weight = _reliability(stored, photo.limited) * exposure
+            # JPEG ringing can pull a blown pixel below white, but the darker frames know that it is blown.
+            expected = (total[rows] / weights[rows].clamp(min=1e-30)).amax(1, keepdim=True) * exposure
+            weight = _reliability(stored, photo.limited) * exposure * ((2.5 * white - expected) / white).clamp(0, 1)
             # Where every frame is clipped the darkest is the best bound; where all are black any will do.
             weight = (weight + 1e-9 * response.exposures[0] / exposure * (weights[rows] == 0)) * seen
             total[rows] += weight * response.linearise(stored) / exposure

@@ -40,12 +40,12 @@ def locate(photo: Photo, mask: NDArray[np.bool_] | None = None) -> Location:
     bled = (
         corners == "smooth" and not photo.exif.shutter and not photo.exif.focal_35mm and photo.codes.dtype.kind == "f"
     )
-    if bled or corners == "flat":
+    if bled or corners in ("flat", "grazed"):
         clear = outlines[0] if outlines and outlines[0].score > 2 * _CLEAR_SCORE else None
         if clear and _fills(photo, clear, 0.05):
             smaller = clear.radius < 0.99 * _inscribed(photo).radius - 0.5
             return Location([clear if smaller else _inscribed(photo)], True)
-        if any(_fills(photo, outline, 0.05) for outline in outlines):
+        if (corners == "grazed" and not clear) or any(_fills(photo, outline, 0.05) for outline in outlines):
             return Location([_inscribed(photo)], True)
         if not outlines or (bled and outlines[0].score < _CLEAR_SCORE):
             doubt = "No outline shows, so the ball was taken to fill the picture like a matcap. If not, give --circle."
@@ -59,7 +59,7 @@ def locate(photo: Photo, mask: NDArray[np.bool_] | None = None) -> Location:
 def is_matcap(photo: Photo, outline: Outline) -> bool:
     """Whether this ball touches all four edges, on transparency or one flat colour."""
     plain = photo.layered_matcap or photo.alpha is not None
-    return _fills(photo, outline, 0.015) and (plain or _corners(photo) in ("flat", "touched"))
+    return _fills(photo, outline, 0.015) and (plain or _corners(photo) in ("flat", "grazed", "touched"))
 
 
 def check_circle(photo: Photo, circle: tuple[float, float, float]) -> Outline:
@@ -107,7 +107,8 @@ def _disc_of(photo: Photo, coverage: NDArray[np.generic]) -> Outline | None:
 def _corners(photo: Photo) -> str:
     """What lies outside the inscribed circle of a square picture.
 
-    `flat` is one colour, `touched` is that with something else reaching the circle, and the rest is `smooth` or `busy`.
+    `flat` is one colour. It is `grazed` or `touched` if something else reaches a little or much of the circle.
+    The rest is `smooth` or `busy`.
     """
     if abs(photo.width - photo.height) > max(1, 0.004 * photo.width):
         return "busy"
@@ -127,7 +128,8 @@ def _corners(photo: Photo) -> str:
         angle = torch.arange(180)[None] * (math.pi / 90)
         reach = size / 2 - 1.2
         rim = sample(differs, size / 2 + reach * angle.cos(), size / 2 + reach * angle.sin())
-        return "touched" if (rim > 0.5).float().mean() > 0.3 else "flat"
+        reached = float((rim > 0.5).float().mean())
+        return "touched" if reached > 0.3 else "grazed" if reached > 0.06 else "flat"
     logs = (radiance[0].mean(0) + 0.05 * level).log()
     bend = (logs[2:, 1:-1] + logs[:-2, 1:-1] + logs[1:-1, 2:] + logs[1:-1, :-2] - 4 * logs[1:-1, 1:-1]).abs()
     return "smooth" if bend[outside[1:-1, 1:-1]].median() < 0.006 else "busy"

@@ -61,11 +61,19 @@ def fit_response(samples: list[Spots], tags: list[float | None], limited: bool, 
         tagged, disputed = bool(agreed.any()), bool((~agreed & ((claimed - gaps).abs() > 0.7 * _STOP)).any())
         gaps = torch.where(agreed, claimed, gaps)
         correction = _fit_correction(pairs, gaps) if curved else correction
+    else:
+        gaps = _on_the_dial(gaps)
     if len(gaps) and gaps.isnan().all():
         raise DeLightError("the bracket's frames share no well-exposed part, and EXIF does not give their exposures")
     # At the dark end of a bracket of the sun, neighbours may share only black and white. Brackets have even steps.
     levels = torch.cat([torch.zeros(1), torch.where(gaps.isnan(), gaps.nanmedian(), gaps).cumsum(0)])
     return Response((levels - levels[_best_exposed(samples, limited)]).exp().tolist(), correction, tagged, disputed)
+
+
+def _on_the_dial(gaps: Tensor) -> Tensor:
+    """Cameras step in thirds of a stop. If every gap is near one, take that: small errors add up along a bracket."""
+    thirds = (gaps / _STOP * 3).round() * _STOP / 3
+    return gaps if ((gaps - thirds).abs() > 0.1 * _STOP).any() else thirds
 
 
 def _best_exposed(samples: list[Spots], limited: bool) -> int:

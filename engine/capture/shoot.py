@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..errors import DeLightError, naming
 from ..options import Options
 from .ball import Ball, Lens
-from .bracket import Merged, brightness, follow, merge
+from .bracket import Merged, best_exposed, follow, merge
 from .cutout import Cutout, cut_out
 from .exif import focal_in_pixels
 from .locate import Location, check_circle, is_matcap, locate
@@ -80,8 +80,8 @@ def _add_brackets(shoot: Shoot, photos: list[Photo], options: Options) -> None:
     """Without --together all the files show one ball. With it, those that do not start another bracket."""
     circles = list(options.circles)
     while photos:
-        # Circles and a mask describe the first file. Otherwise a middle exposure shows the outline best.
-        anchor = photos[0] if circles or options.mask else sorted(photos, key=brightness)[len(photos) // 2]
+        # Circles and a mask describe the first file. Otherwise the best exposed shows the outline best.
+        anchor = photos[0] if circles or options.mask else best_exposed(photos)
         with naming(anchor.path):
             mask = _mask(anchor, options)
             location = _location(anchor, circles, mask)

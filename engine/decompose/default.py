@@ -59,17 +59,18 @@ def _clear_of(blemish: Tensor) -> Tensor:
 
 
 def _is_chrome(material: Tensor) -> bool:
-    """A mirror that is merely warm or cool is far more often chrome under such a light than a tinted metal."""
+    """A faintly tinted mirror is far more often chrome under tinted light. Gold and copper are twice as far off."""
     red, green, blue = material[0, :3].log().tolist()
     warmth, off_white_line = red - blue, (red - green) - 2 / 3 * (green - blue)
-    cast = abs(warmth) < 0.75 and abs(off_white_line) < 0.1
-    found = Principled.from_values(material[0].tolist())
-    return (replace(found, base_color=(found.base_color[1],) * 3) if cast else found).reference() == "chrome"
+    neutral = replace(Principled.from_values(material[0].tolist()), base_color=(float(material[0, 1]),) * 3)
+    return abs(warmth) < 0.42 and abs(off_white_line) < 0.2 and neutral.reference() == "chrome"
 
 
 def _tidy(material: Tensor) -> Tensor:
     """Values as an artist would set them: metal or not unless it is clearly between, and roughness in whole steps."""
     red, green, blue, metallic, roughness, level = material[0].tolist()
-    metallic = float(metallic > 0.5) if abs(metallic - 0.5) > 0.15 or roughness < 0.2 else round(metallic, 2)
+    # Half-metals are hazy paints. A sharp ball that could be either is a dusty mirror.
+    between = 0.35 < metallic < 0.65 and roughness >= 0.2
+    metallic = round(metallic, 2) if between else float(metallic > 0.35)
     roughness = round(roughness * 50) / 50 if roughness > 0.05 else 0.0
     return torch.tensor([[red, green, blue, metallic, roughness, 0.5 if metallic == 1 else round(level, 2)]])

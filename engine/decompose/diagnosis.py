@@ -23,8 +23,8 @@ def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_l
         )
     if estimate.blemished > _BLEMISHED or fit_error > _POOR_FIT:
         warnings.append(
-            "The ball does not look like one opaque material: glass, a pattern, a clear coat or a wrong circle does this. "
-            "The light may be wrong. Mask the marks, or use a plain ball."
+            "The ball does not look like one opaque material. Glass, a pattern, a clear coat or a wrong circle does "
+            "this. The light may be wrong. Mask the marks, or use a plain ball."
         )
     if gives_light and estimate.roughness > _MATTE_ROUGHNESS + 0.15 * estimate.metallic:
         warnings.append(
