@@ -108,7 +108,9 @@ def merge(frames: list[Frame], anchor: Photo, ball: Ball, mask: NDArray[np.bool_
             clipped[rows] &= cut | ~seen
     seen = base.seen & (weights > 0)
     radiance = total.div_(weights.clamp_(min=1e-30)).mul_(seen)
-    return Merged(Cutout(radiance, clipped & seen, seen, base.ball, False, base.invalid), frames, response)
+    return Merged(
+        Cutout(radiance, clipped & seen, seen, base.ball, False, base.fringed, base.invalid), frames, response
+    )
 
 
 def _reliability(stored: Tensor, limited: bool) -> Tensor:

@@ -25,6 +25,7 @@ class Cutout:
     seen: Tensor  # (1, 1, H, W), bool
     ball: Ball  # in these pixels
     toned: bool  # whether a camera's tone curve may be in the values
+    fringed: bool = False  # whether it may be from a camera, whose focus and sharpening bleed over the outline
     invalid: int = 0  # how many pixels were left out for being NaN, infinite or negative
 
     def probe(self, rings: int) -> Probe:
@@ -47,7 +48,7 @@ def cut_out(photo: Photo, ball: Ball, mask: NDArray[np.bool_] | None = None, ton
     region = photo.region(box, stride, mask)
     shift = (stride - 1) / 2
     ball = ball.reframed(box.left - shift, box.top - shift, 1 / stride)
-    return Cutout(region.radiance, region.clipped, region.seen, ball, toned, region.invalid)
+    return Cutout(region.radiance, region.clipped, region.seen, ball, toned, photo.limited, region.invalid)
 
 
 def check_visible(probe: Probe) -> None:

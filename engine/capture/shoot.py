@@ -46,7 +46,7 @@ def read_shoot(paths: list[Path], options: Options) -> Shoot:
     shoot = Shoot(assumptions=list(dict.fromkeys(map(_colour_assumption, photos))))
     if options.normals:
         _add_shape(shoot, photos[0], options)
-    elif options.bracket:
+    elif options.bracket and len(photos) > 1:
         _add_brackets(shoot, photos, options)
     elif len(photos) == 1:
         _add_photo(shoot, photos[0], list(options.circles), options, every=options.together)

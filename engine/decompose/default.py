@@ -1,23 +1,30 @@
 """The default method: the network says what is plausible, and the renderer makes it fit the picture."""
 
+import math
 from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from ..capture.cutout import Cutout, check_visible
+from ..capture.probe import Probe
 from ..capture.tone import undo_tone
 from ..materials import CHROME, Principled
 from ..shading.blur import blur
 from ..shading.directions import mean, ring_angles
 from ..shading.disc import from_angular
-from .estimate import Estimate
+from .estimate import Estimate, is_mirror
 from .evidence import PROBE_RINGS
-from .guess import consult
+from .guess import Opinion, consult
+from .horizon import refine_up
 from .refine import refine
 
 _SHARP_RINGS = 128
 _SHARP_ROUGHNESS = 0.3
+_MATTE_RIM = 0.9  # of the radius
+_MATTE_ROUGHNESS = 0.4
+_SURE_MARK = 0.93
+_MOST_MARKED = 0.25  # past this, leaving marks out would leave nothing
 _FAINT_TONE = 0.35  # stops of shoulder, below which a curve is more likely imagined than there
 
 
@@ -33,12 +40,16 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
         given = torch.tensor([known.values()])
         material = torch.where(given.isnan(), material, given)
 
-    blemish = from_angular(first.blemish, probe.rings)
+    marks, blemished, glassy = _marks(first, probe)
     # On a mirror, a mark cannot be told from a reflection, and leaving one out would blur the map.
-    marked = (material[0, 3] < 0.5 or material[0, 4] > 0.15) and bool((blemish * probe.weight > 0.5).any())
+    marked = not is_mirror(material) and bool((marks * probe.weight > 0.5).any()) and blemished < _MOST_MARKED
     if marked:
-        probe = replace(probe, weight=probe.weight * _clear_of(blemish))
-    if marked or known is not None:
+        probe = replace(probe, weight=probe.weight * _clear_of(marks))
+    # A matte rim tells little, and any fringe of background on it would pass for a strong light from behind.
+    matte = bool(material[0, 3] == 0 and material[0, 4] >= _MATTE_ROUGHNESS and cutout.fringed)
+    if matte:
+        probe = replace(probe, weight=probe.weight * (ring_angles(probe.rings) < 2 * math.asin(_MATTE_RIM)))
+    if marked or matte or known is not None:
         opinion = consult(probe, None if known is None else material)
         material = _tidy(opinion.material) if known is None else material
 
@@ -47,15 +58,27 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     tone = first.tone * (first.tone[0, 1] / _FAINT_TONE - 1).clamp(0, 1)
     if tone.any():
         probe = replace(probe, radiance=undo_tone(probe.radiance, tone))
-    # The rim is left out of this count: a fringe of background there is usual.
-    blemished = float(mean(blemish * (ring_angles(blemish.shape[-2]) < 2.2)))
-    return refine(Estimate(probe, opinion.light(probe.rings), material, first.up, tone, blemished, known is not None))
+    up = refine_up(probe.radiance, probe.weight, first.up) if is_mirror(material) else first.up
+    return refine(Estimate(probe, opinion.light(probe.rings), material, up, tone, blemished, glassy, known is not None))
 
 
-def _clear_of(blemish: Tensor) -> Tensor:
+def _marks(opinion: Opinion, probe: Probe) -> tuple[Tensor, float, float]:
+    """Where the ball is marked, the share of it that is, and the probability that it is glass.
+
+    Glass is a blemish all over, and a mark one that stands out. A fringe at the rim is usual, and counts as neither.
+    """
+    blemish, inner = from_angular(opinion.blemish, probe.rings), ring_angles(probe.rings)[:, 0] < 2.2
+    glassy = float(blemish[..., inner, :].quantile(0.2))
+    marks = ((blemish - glassy) / (1.001 - glassy)).clamp(min=0)
+    share = float(mean((marks > 0.5) * probe.weight * inner[:, None]))
+    # A window on paint looks half like a label, and losing it is the worse mistake: keep only marks with a sure core.
+    return marks * (blur((marks > _SURE_MARK).float(), 12) > 2e-3), share, glassy
+
+
+def _clear_of(marks: Tensor) -> Tensor:
     """Weights that leave out marks with a margin, since the edge of a white label would pass for a lamp."""
-    margin = blur((blemish > 0.6).float(), 5)
-    return torch.minimum(1.2 - 2 * blemish, 1.4 - 6 * margin).clamp(0.001, 1)
+    margin = blur((marks > 0.6).float(), 6)
+    return torch.minimum(1.2 - 2 * marks, 1.3 - 8 * margin).clamp(0, 1)
 
 
 def _is_chrome(material: Tensor) -> bool:

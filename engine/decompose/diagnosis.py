@@ -6,8 +6,9 @@ from .estimate import Estimate
 
 _SMALL_RADIUS = 24
 _MOSTLY_CLIPPED = 0.3
-_POOR_FIT = 0.15
+_POOR_FIT = 0.2
 _BLEMISHED = 0.15
+_GLASSY = 0.7
 _MATTE_ROUGHNESS = 0.45
 
 
@@ -21,7 +22,8 @@ def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_l
         warnings.append(
             f"{clipped:.0%} of the ball is clipped to white, so the bright light is a guess. Expose darker, or bracket."
         )
-    if estimate.blemished > _BLEMISHED or fit_error > _POOR_FIT:
+    glass = estimate.glassy > _GLASSY and not subject.rendered
+    if glass or estimate.blemished > _BLEMISHED or fit_error > _POOR_FIT:
         warnings.append(
             "The ball does not look like one opaque material. Glass, a pattern, a clear coat or a wrong circle does "
             "this. The light may be wrong. Mask the marks, or use a plain ball."

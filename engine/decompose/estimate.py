@@ -17,6 +17,7 @@ class Estimate:
     up: Tensor  # (3,): the world's up axis in the camera's frame
     tone: Tensor  # (1, 2): the curve that was undone
     blemished: float = 0.0  # the share of the ball that is not its material
+    glassy: float = 0.0  # the probability that it is glass
     pinned: bool = False  # whether the material is known, and so fixes the light's level and colour
 
     @property
@@ -33,3 +34,8 @@ class Estimate:
 
     def shader(self, rings: int | None = None) -> Shader:
         return principled_shader(self.material, rings or self.probe.rings, self.probe.spread)
+
+
+def is_mirror(material: Tensor) -> bool:
+    """Whether the ball's picture is, near enough, the light itself."""
+    return bool(material[0, 3] == 1 and material[0, 4] < 0.15)

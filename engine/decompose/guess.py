@@ -34,7 +34,7 @@ class Opinion:
 
 @cache
 def network() -> ProbeNet:
-    with torch.device("meta"):
+    with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
         empty = ProbeNet()
     load_weights(empty, shipped("default"))
     return empty.eval()

@@ -48,12 +48,13 @@ def panorama(estimate: Estimate, cutout: Cutout, camera: Tensor) -> Environment:
     output: Environment = np.empty((rows, 2 * rows, 3), _precision(light))
     factor = rows // scale.shape[-2]
     fields = F.pad(F.pad(torch.cat([scale, offset, lowest], 1), (1, 1, 0, 0), "circular"), (0, 0, 1, 1), "replicate")
+    glaring = 8 * float(mean(estimate.probe.radiance * estimate.probe.weight).mean())
     band = max(1, _BAND_PIXELS // (2 * rows * factor))
     for top in range(0, scale.shape[-2], band):
         local = fields[..., top : top + band + 2, :]
         local = F.interpolate(local, scale_factor=factor, mode="bilinear")[..., factor:-factor, factor:-factor]
         directions = rotate(camera.T, cell_directions(rows, slice(top * factor, (top + band) * factor)))
-        pixels = sample(cutout.radiance, *cutout.ball.pixels(directions))
+        pixels = _pixels(cutout, directions, glaring if rows < _LARGEST_ROWS else math.inf)
         if estimate.tone.any():
             pixels = undo_tone(pixels, estimate.tone)
         values = torch.maximum(torch.addcmul(local[:, 3:6], local[:, :3], pixels), local[:, 6:])
@@ -61,6 +62,16 @@ def panorama(estimate: Estimate, cutout: Cutout, camera: Tensor) -> Environment:
             output = output.astype(np.float32)
         _store(output, top * factor, values)
     return output
+
+
+def _pixels(cutout: Cutout, directions: Tensor, glaring: float) -> Tensor:
+    """The picture where it mirrors these directions. A sun keeps to its own pixels, as interpolation would widen it."""
+    x, y = cutout.ball.pixels(directions)
+    smooth = sample(cutout.radiance, x, y)
+    if glaring == math.inf or smooth.max() < glaring:
+        return smooth
+    nearest = sample(cutout.radiance, x, y, "nearest")
+    return torch.lerp(smooth, nearest, (torch.maximum(smooth, nearest).amax(1, keepdim=True) / glaring - 1).clamp(0, 1))
 
 
 def as_environment(level: Tensor) -> Environment:
@@ -80,8 +91,8 @@ def _store(output: Environment, top: int, values: Tensor) -> Environment:
 def _smooth_behind(estimate: Estimate, radius: float) -> tuple[Tensor, Tensor]:
     """Blur the light straight behind the ball, which its rim squeezes into a few pixels, and give that blur's share."""
     light = estimate.light
-    hidden = math.degrees(estimate.probe.spread) + 2 * math.degrees(math.acos(1 - 1.5 / min(max(radius, 30), 128)))
-    haze = min(1.0, 4 * estimate.roughness + 0.3 * (1 - estimate.metallic))
+    hidden = math.degrees(estimate.probe.spread) + 2 * math.degrees(math.acos(1 - 1.2 / min(max(radius, 30), 110)))
+    haze = min(1.0, max(0.0, (estimate.roughness - 0.15) / 0.35))
     fade = 10 + 25 * haze
     share = ((torch.rad2deg(ring_angles(light.shape[-2])) - (184 - hidden - fade)) / fade).clamp(0, 1)
     share = share * share * (3 - 2 * share)

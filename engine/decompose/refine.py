@@ -10,13 +10,12 @@ from ..shading.blur import blur
 from ..shading.directions import cell_shares, mean
 from ..shading.renderer import Lobe, Shader
 from ..shading.resample import enlarge, shrink
-from .estimate import Estimate
+from .estimate import Estimate, is_mirror
 
 _COARSE_RINGS = 32
 _SHADING_STEPS = 8
 _REFLECTION_STEPS = 8
 _NOISE_MARGIN = 3.0
-_MIRROR_ROUGHNESS = 0.14
 _FORCED_SHARES = (0.25, 0.6)
 _CLOSE_ENOUGH = 0.08
 
@@ -27,7 +26,7 @@ def refine(estimate: Estimate) -> Estimate:
     estimate = balance(estimate)
     forced = fit_reflection(estimate)
     forced = fit_shading(balance(replace(forced, light=_restore_clipped(forced, estimate.light))))
-    if estimate.metallic == 1 and estimate.roughness <= _MIRROR_ROUGHNESS:
+    if is_mirror(estimate.material):
         return forced
     for share in _FORCED_SHARES:
         blended = balance(replace(estimate, light=_blend(estimate, forced.light, share)))
@@ -150,7 +149,7 @@ def _restore_clipped(estimate: Estimate, prior: Tensor) -> Tensor:
         return light
     # On paint, most clipping is in the diffuse part and says nothing of where a lamp is.
     lamp = clipped.amin(1, keepdim=True).square() * light.mean(1, keepdim=True)
-    if estimate.metallic == 1 and estimate.roughness <= _MIRROR_ROUGHNESS:
+    if is_mirror(estimate.material):
         # Start from the lower bound: raising each clipped channel by itself would turn clouds purple.
         seen = estimate.probe.radiance / estimate.shader().specular.albedo()
         light = torch.lerp(light, torch.minimum(light, seen), (20 * clipped).clamp(max=1))

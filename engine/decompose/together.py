@@ -8,7 +8,7 @@ from torch import Tensor
 from ..shading.directions import mean
 from ..shading.resample import turn
 from .clipped_energy import recover_clipped
-from .estimate import Estimate
+from .estimate import Estimate, is_mirror
 from .material_fit import fit_principled
 from .refine import balance, fit_shading
 
@@ -28,7 +28,7 @@ def reconcile(estimates: list[Estimate], frames: list[Tensor], lead: int, one_ex
     main = _agree_on_colour(estimates, lead)
     for index in others:
         main = recover_clipped(main, estimates[index], frames[index])
-    if main.metallic < 1 or main.roughness > 0.15:
+    if not is_mirror(main.material):
         for index in others:
             other = fit_principled(_lit_by(main, estimates[index], frames[index]), 1.0)
             gain = fit_shading(other, 4).light / other.light.clamp(min=1e-30)

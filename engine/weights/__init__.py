@@ -15,6 +15,6 @@ def shipped(name: str) -> Path:
 
 def load_weights(network: nn.Module, path: Path) -> None:
     try:
-        network.load_state_dict({name: tensor.float() for name, tensor in load_file(path).items()}, assign=True)
+        network.load_state_dict(load_file(path))
     except (OSError, SafetensorError, RuntimeError) as error:
         raise DeLightError(f"the weights {path} are missing or damaged: install DeLight again") from error

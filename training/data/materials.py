@@ -18,8 +18,14 @@ from .lights import log_uniform
 # The neural fits are 3 to 4 times too dark. This makes them plausible, and no level is learnt from them.
 _MERL_GAIN = 3.0
 
-# Head-on reflectance of gold, copper, brass and bronze, in linear Rec.709.
-_WARM_METALS = ((1.0, 0.77, 0.34), (0.95, 0.64, 0.54), (0.91, 0.78, 0.42), (0.8, 0.5, 0.25))
+# Head-on reflectance of gold, copper, brass and bronze in linear Rec.709, then the yellow lacquers of baubles.
+_WARM_METALS: tuple[tuple[float, float, float], ...] = (
+    (1.0, 0.77, 0.34),
+    (0.95, 0.64, 0.54),
+    (0.91, 0.78, 0.42),
+    (0.8, 0.5, 0.25),
+)
+_WARM_METALS += ((0.95, 0.85, 0.3), (0.9, 0.9, 0.35), (1.0, 0.85, 0.5))
 
 
 @dataclass(frozen=True)
@@ -70,12 +76,16 @@ def random_principled(rng: Generator) -> Tensor:
     elif kind < 0.24:
         roughness, level = rng.uniform(0.4, 1), rng.choice([level, rng.uniform(0, 0.5)])
         colour = rng.choice([0.18, log_uniform(rng, 0.12, 0.85)]) * np.exp(rng.normal(0, 0.012, 3))
-    elif kind < 0.45:
-        metallic = 1.0
-        choices = [np.ones(3), np.array(_WARM_METALS[rng.integers(4)]), _hue(rng, rng.uniform(0.2, 0.95))]
-        colour = choices[rng.choice(3, p=[0.4, 0.42, 0.18])] * rng.uniform(0.5, 1) * np.exp(rng.normal(0, 0.03, 3))
+    elif kind < 0.48:
+        metallic, roughness = 1.0, rng.uniform(0, 0.08) if rng.random() < 0.3 else roughness
+        choices = [
+            np.ones(3),
+            np.array(_WARM_METALS[rng.integers(len(_WARM_METALS))]),
+            _hue(rng, rng.uniform(0.2, 0.95)),
+        ]
+        colour = choices[rng.choice(3, p=[0.28, 0.55, 0.17])] * rng.uniform(0.5, 1) * np.exp(rng.normal(0, 0.03, 3))
     else:
-        metallic = rng.uniform(0, 1) if kind < 0.49 else 0.0
+        metallic = rng.uniform(0, 1) if kind < 0.51 else 0.0
         saturation = rng.uniform(0, 0.1) if rng.random() < 0.25 else rng.uniform(0.05, 1) ** 0.6
         colour = _hue(rng, saturation) ** rng.choice([1, 2]) * (
             log_uniform(rng, 0.01, 0.3) if rng.random() < 0.25 else rng.uniform(0.2, 0.9)
