@@ -1,4 +1,4 @@
-"""Which way is up, from the straight lines in a sharp light: uprights meet at the zenith, and the horizon circles it."""
+"""Which way is up, from the straight lines in a sharp light: uprights meet at the zenith, above the horizon."""
 
 import math
 
