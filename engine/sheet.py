@@ -76,7 +76,7 @@ def _display_gain(values: Tensor) -> Tensor:
     """An exposure that suits the picture's body. A sun does not darken it, nor a dark room blow out its lamp."""
     grey = values.amax(1)
     level = mean(grey)
-    return (0.3 / (0.9 * mean(torch.minimum(grey, 3 * level)) + 0.1 * level).clamp(min=1e-30)).flatten()[0]
+    return (0.3 / (0.6 * mean(torch.minimum(grey, 3 * level)) + 0.4 * level).clamp(min=1e-30)).flatten()[0]
 
 
 def _over_backdrop(values: Tensor, opacity: Tensor) -> Tensor:

@@ -82,7 +82,7 @@ def test_a_reference_ball_does_not_displace_a_material(ball, chrome_file):
     [
         (RED_PAINT, "interior", "PRINCIPLED", 0.1),
         (Principled((1.0, 0.77, 0.34), 1, 0.3), "sunset", "PRINCIPLED", 0.1),
-        (RED_PAINT, "courtyard", "PHONG", 0.15),
+        (RED_PAINT, "forest", "PHONG", 0.15),
     ],
 )
 def test_cycles_redraws_the_probe(client, tmp_path, material, light, shader, limit):

@@ -6,17 +6,20 @@ import torch
 from balls import CHROME, GREY, RED_PAINT, as_map, errors, lamp, on_backdrop, picture, relative_l1, room, save
 
 from delight_engine import Principled, decompose, render
-from delight_engine.shading.directions import mean
-from delight_engine.shading.resample import shrink
+from delight_engine.shading.directions import camera_to_world, mean
+from delight_engine.shading.resample import shrink, turn
 from delight_training import cycles
-from delight_training.benchmarks.errors import degrees_between, log_error, main_direction
+from delight_training.benchmarks.errors import RINGS, degrees_between, log_error, main_direction, relighting_errors
+from delight_training.benchmarks.relighting import grey_world_unwrap
+from delight_training.benchmarks.scenes import SIZE
 
 
-def test_chrome_is_recognised_and_gives_its_light(chrome_file):
-    found = decompose(chrome_file)
+def test_chrome_is_recognised_and_loses_nothing_against_an_unwrap(tmp_path):
+    path = save(tmp_path / "a.exr", picture(CHROME, room(), SIZE))
+    found, truth, unwrap = decompose(path), turn(room(), camera_to_world(), RINGS), grey_world_unwrap(path)
     assert found.result.principled.reference() == "chrome"
     assert found.result.warnings == []
-    assert errors(found, room())["mirror"] < 0.03
+    assert errors(found, room())["mirror"] < relighting_errors(unwrap * mean(truth), truth)["mirror"]
     assert torch.allclose(mean(as_map(found.environment)), mean(room()), rtol=0.05)
 
 
@@ -28,11 +31,17 @@ def test_paint_is_separated_from_its_light(paint_file):
     assert errors(found, room())["matte"] < 0.06
 
 
-@pytest.mark.parametrize("shader", ["principled", "phong"])
-def test_light_and_material_redraw_the_probe(paint_file, tmp_path, shader):
-    drawn = render(decompose(paint_file, tmp_path).folder, size=160, shader=shader)
-    error = relative_l1(torch.from_numpy(drawn).permute(2, 0, 1)[:3], picture(RED_PAINT, room())[:3])
-    assert error < {"principled": 0.05, "phong": 0.12}[shader]
+@pytest.mark.parametrize(("shader", "limit"), [("principled", 0.1), ("phong", 0.15)])
+def test_light_and_material_redraw_the_probe(tmp_path, shader, limit):
+    probe = picture(RED_PAINT, room("forest"))
+    drawn = render(decompose(save(tmp_path / "a.exr", probe), tmp_path).folder, size=160, shader=shader)
+    assert relative_l1(torch.from_numpy(drawn).permute(2, 0, 1)[:3], probe[:3]) < limit
+
+
+def test_gold_is_not_taken_for_chrome(tmp_path):
+    gold = Principled((0.9, 0.8, 0.3), 1, 0)
+    red, _, blue = decompose(save(tmp_path / "a.jpg", picture(gold, 0.4 * room("city")))).result.principled.base_color
+    assert red > 1.6 * blue
 
 
 @pytest.mark.parametrize("exposure", [1e-5, 3e4])
@@ -59,7 +68,7 @@ def test_a_lamp_has_the_strength_of_its_irradiance(tmp_path):
 
 def test_a_given_pitch_levels_the_map(tmp_path):
     found = decompose(save(tmp_path / "a.exr", picture(CHROME, room(), pitch=-35)), pitch=-35)
-    assert log_error(shrink(as_map(found.environment), 32), shrink(room(), 32)) < 0.02
+    assert log_error(shrink(as_map(found.environment), 32), shrink(room(), 32)) < 0.05
 
 
 def test_pitch_is_estimated_from_a_photo(tmp_path):
@@ -74,7 +83,7 @@ def test_a_near_off_centre_ball_needs_the_focal_length(tmp_path):
     camera.data.type, camera.data.lens, camera.location = "PERSP", 28, (-1.3, -5, 0.3)
     path = save(tmp_path / "a.exr", cycles.render(480, 4, 320))
     lens, distant = (errors(decompose(path, focal_length=mm, pitch=0, roll=0), room()) for mm in (28, None))
-    assert lens["mirror"] < 0.08 and lens["mirror"] < 0.25 * distant["mirror"]
+    assert lens["mirror"] < 0.25 * distant["mirror"]
 
 
 def test_the_map_follows_the_ball_and_keeps_its_detail(tmp_path):

@@ -17,16 +17,17 @@ def make_example(folder: Path) -> None:
 
         from . import cycles, extension
 
-        cycles.set_material(cycles.ball_scene(), Principled((1.0, 0.77, 0.34), metallic=1, roughness=0.06))
+        cycles.set_material(cycles.ball_scene(), Principled((1.0, 0.77, 0.34), metallic=1, roughness=0.02))
         cycles.set_light(cycles.studio_light("courtyard"))
         probe = folder / "gold_ball.exr"
-        write_exr(probe, cycles.render(384, 16).permute(1, 2, 0).numpy())
+        write_exr(probe, cycles.render(512, 8).permute(1, 2, 0).numpy())
         result = decompose(probe, folder).folder
 
         extension.install(extension.build_zip(Path(scratch)))
-        bpy.data.objects.remove(cycles.ball_scene())
+        ball = cycles.ball_scene()
+        bpy.data.objects.remove(ball)
         bpy.ops.mesh.primitive_monkey_add()
-        bpy.ops.object.subdivision_set(level=2)
+        bpy.context.object.modifiers.new("Subdivision", "SUBSURF")
         bpy.ops.object.shade_smooth()
         lens = bpy.data.cameras[0]
         lens.type, lens.lens, bpy.context.scene.render.film_transparent = "PERSP", 35, False

@@ -9,15 +9,17 @@ from torch import Tensor
 from ..capture.cutout import Cutout, check_visible
 from ..capture.probe import Probe
 from ..capture.tone import undo_tone
-from ..materials import CHROME, Principled
+from ..materials import Principled
 from ..shading.blur import blur
 from ..shading.directions import mean, ring_angles
 from ..shading.disc import from_angular
+from ..shading.resample import shrink
 from .estimate import Estimate, is_mirror
 from .evidence import PROBE_RINGS
 from .guess import Opinion, consult
 from .horizon import refine_up
-from .refine import refine
+from .mirrors import recognise_mirror
+from .refine import balance, refine
 
 _SHARP_RINGS = 128
 _SHARP_ROUGHNESS = 0.3
@@ -34,8 +36,7 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     check_visible(probe)
     first = opinion = consult(probe)
     material = _tidy(first.material)
-    if known is None and _is_chrome(material):
-        known = replace(CHROME, roughness=float(material[0, 4]))
+    known = known or recognise_mirror(Principled.from_values(material[0].tolist()), probe)
     if known is not None:
         given = torch.tensor([known.values()])
         material = torch.where(given.isnan(), material, given)
@@ -59,7 +60,10 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     if tone.any():
         probe = replace(probe, radiance=undo_tone(probe.radiance, tone))
     up = refine_up(probe.radiance, probe.weight, first.up) if is_mirror(material) else first.up
-    return refine(Estimate(probe, opinion.light(probe.rings), material, up, tone, blemished, glassy, known is not None))
+    fitted = refine(
+        Estimate(probe, opinion.light(probe.rings), material, up, tone, blemished, glassy, known is not None)
+    )
+    return balance(replace(fitted, light=_painted_over(fitted.light, marks))) if marked else fitted
 
 
 def _marks(opinion: Opinion, probe: Probe) -> tuple[Tensor, float, float]:
@@ -81,12 +85,13 @@ def _clear_of(marks: Tensor) -> Tensor:
     return torch.minimum(1.2 - 2 * marks, 1.3 - 8 * margin).clamp(0, 1)
 
 
-def _is_chrome(material: Tensor) -> bool:
-    """A faintly tinted mirror is far more often chrome under tinted light. Gold and copper are twice as far off."""
-    red, green, blue = material[0, :3].log().tolist()
-    warmth, off_white_line = red - blue, (red - green) - 2 / 3 * (green - blue)
-    neutral = replace(Principled.from_values(material[0].tolist()), base_color=(float(material[0, 1]),) * 3)
-    return abs(warmth) < 0.42 and abs(off_white_line) < 0.2 and neutral.reference() == "chrome"
+def _painted_over(light: Tensor, marks: Tensor) -> Tensor:
+    """Fill the light that marks hid from what surrounds it. A sun there stays, since the shading vouches for it."""
+    hidden = (25 * blur((shrink(marks, light.shape[-2]) > 0.6).float(), 8) - 0.3).clamp(0, 1)
+    level = mean(light).mean()
+    ambient = light.clamp(max=30 * level)
+    fill = (blur((ambient / level + 1e-3).log() * (1.01 - hidden), 20) / blur(1.01 - hidden, 20)).exp() * level
+    return light + hidden * (fill - ambient)
 
 
 def _tidy(material: Tensor) -> Tensor:

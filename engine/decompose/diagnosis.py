@@ -8,7 +8,7 @@ _SMALL_RADIUS = 24
 _MOSTLY_CLIPPED = 0.3
 _POOR_FIT = 0.2
 _BLEMISHED = 0.15
-_GLASSY = 0.7
+_GLASSY = 0.75
 _MATTE_ROUGHNESS = 0.45
 
 
@@ -22,7 +22,8 @@ def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_l
         warnings.append(
             f"{clipped:.0%} of the ball is clipped to white, so the bright light is a guess. Expose darker, or bracket."
         )
-    glass = estimate.glassy > _GLASSY and not subject.rendered
+    # Clear glass passes for chrome, and for nothing else.
+    glass = estimate.glassy > _GLASSY and not subject.rendered and estimate.principled.reference() == "chrome"
     if glass or estimate.blemished > _BLEMISHED or fit_error > _POOR_FIT:
         warnings.append(
             "The ball does not look like one opaque material. Glass, a pattern, a clear coat or a wrong circle does "

@@ -38,7 +38,7 @@ def panorama(estimate: Estimate, cutout: Cutout, camera: Tensor) -> Environment:
     """(rows, 2 * rows, 3) in the world frame, where `camera` has the ball's polar axes as its columns."""
     radius = cutout.ball.radius
     rows = map_rows(radius, estimate.roughness)
-    light, behind = _smooth_behind(estimate, radius)
+    light, behind = _smooth_behind(estimate, cutout)
     angles = angles_of(rotate(camera.T, cell_directions(min(rows, _FIELD_ROWS))))
     if estimate.roughness >= _DETAIL_FADE[1]:
         level = look_up(light, *angles)
@@ -88,17 +88,19 @@ def _store(output: Environment, top: int, values: Tensor) -> Environment:
     return output
 
 
-def _smooth_behind(estimate: Estimate, radius: float) -> tuple[Tensor, Tensor]:
+def _smooth_behind(estimate: Estimate, cutout: Cutout) -> tuple[Tensor, Tensor]:
     """Blur the light straight behind the ball, which its rim squeezes into a few pixels, and give that blur's share."""
-    light = estimate.light
+    light, radius = estimate.light, cutout.ball.radius
     hidden = math.degrees(estimate.probe.spread) + 2 * math.degrees(math.acos(1 - 1.2 / min(max(radius, 30), 110)))
-    haze = min(1.0, max(0.0, (estimate.roughness - 0.15) / 0.35))
+    haze = min(1.0, max(0.8 * cutout.fringed * (1 - estimate.metallic), (estimate.roughness - 0.15) / 0.35))
     fade = 10 + 25 * haze
     share = ((torch.rad2deg(ring_angles(light.shape[-2])) - (184 - hidden - fade)) / fade).clamp(0, 1)
     share = share * share * (3 - 2 * share)
     # A sun there stays sharp: only what is not far above its surroundings is blurred.
     ambient = torch.minimum(light, 8 * mean(light).mean())
-    return light + blur(ambient * share, round(4 + 5 * haze)).clamp(min=0) - ambient * share, share
+    soft = blur((ambient + 1e-3 * mean(light).mean()).log(), round(3 + 6 * haze)).exp()
+    # Blurred in logarithms, a bright wall does not flood a dark one. Its energy is then given back.
+    return light + share * (soft * (mean(share * ambient) / mean(share * soft)).nan_to_num(1.0) - ambient), share
 
 
 def _detail_fields(
