@@ -2,40 +2,48 @@
 
 import atexit
 import json
+import os
 import shutil
 import subprocess
 import tempfile
+import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..engine.errors import DeLightError
 from ..engine.worker import EVENTS
 
-_HOW_TO_INSTALL = (
-    "Install DeLight's Python package there as its README says, or choose a Python that has it in "
-    "Preferences > Add-ons > DeLight (or set DELIGHT_PYTHON)"
-)
+
+@dataclass(frozen=True)
+class Runtime:
+    python: str
+    packages: Path  # where the install button puts this Python's dependencies
+    device: str
 
 
 class _Child:
-    def __init__(self, python: str) -> None:
-        self.python = python
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
         self.scratch = Path(tempfile.mkdtemp(prefix="delight-"))
+        launch = Path(__file__).with_name("launch.py")
         try:
             with (self.scratch / "log.txt").open("wb") as log:
                 self.process = subprocess.Popen(
-                    [python, "-P", str(Path(__file__).with_name("launch.py")), str(self.scratch)],
+                    [runtime.python, "-P", str(launch), str(self.scratch), str(runtime.packages)],
                     stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,
                     bufsize=0,
+                    env=os.environ | {"DELIGHT_DEVICE": runtime.device, "PYTORCH_ENABLE_MPS_FALLBACK": "1"},
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )
         except OSError as error:
             shutil.rmtree(self.scratch)
             raise DeLightError(
-                f"Cannot start the Python at {python} ({error.strerror}). "
+                f"Cannot start the Python at {runtime.python} ({error.strerror}). "
                 "Choose another in Preferences > Add-ons > DeLight, or correct DELIGHT_PYTHON"
             ) from error
 
@@ -53,57 +61,82 @@ class _Child:
 
 _child: _Child | None = None
 current: "Job | None" = None
+lacking: set[str] = set()  # the interpreters that were found to miss a dependency
 
 
 class Job:
-    """One decomposition. Only one runs at a time: it is `current` until it is closed."""
+    """One request. Only one runs at a time: it is `current` until it is closed."""
 
-    def __init__(self, python: str, files: list[str], options: dict[str, Any]) -> None:
+    def __init__(self, runtime: Runtime) -> None:
         global _child, current
-        if _child and (_child.python != python or _child.process.poll() is not None):
+        if _child and (_child.runtime != runtime or _child.process.poll() is not None or not _child.scratch.is_dir()):
             stop()
-        self.child = _child = _child or _Child(python)
+        self.child = _child = _child or _Child(runtime)
         self.folder = Path(tempfile.mkdtemp(dir=self.child.scratch))
         (self.folder / EVENTS).touch()
-        self.share, self.doing, self.ended = 0.0, "Starting the engine", False
-        assert self.child.process.stdin
-        request = json.dumps({"files": files, "options": options, "folder": str(self.folder)})
-        with suppress(OSError):  # a child that died at once is reported by `poll`
-            self.child.process.stdin.write(request.encode() + b"\n")
+        self.share, self.doing, self.running, self._read = 0.0, "Starting the engine", False, 0
+        self.answer: Any = None
         current = self
 
-    def poll(self) -> Path | None:
-        """The result folder, once there is one. Raises DeLightError if the job failed."""
+    def send(self, service: str, arguments: dict[str, Any]) -> None:
+        """Call a function of `engine.services`."""
+        assert self.child.process.stdin
+        request = json.dumps({"service": service, "arguments": arguments, "folder": str(self.folder)})
+        self.running = True
+        with suppress(OSError):  # a child that died at once is reported by `poll`
+            self.child.process.stdin.write(request.encode() + b"\n")
+
+    def poll(self, hear: Callable[[Any], None] | None = None) -> bool:
+        """Whether `answer` is there. Raises DeLightError if the job failed. `hear` gets each item of a batch."""
         alive = self.child.process.poll() is None
-        try:
-            lines = (self.folder / EVENTS).read_text("utf-8").split("\n")[:-1]
-        except OSError as error:
-            raise DeLightError("The engine was stopped. Press Decompose probe again") from error
-        event = json.loads(lines[-1]) if lines else {}
-        self.share, self.doing = event.get("share", self.share), event.get("doing", self.doing)
-        self.ended = "result" in event or "error" in event
-        if "result" in event:
-            return Path(event["result"])
-        if "error" in event:
-            raise DeLightError(event["error"])
-        if "missing" in event:
-            name = "PyTorch" if event["missing"].startswith("torch") else f"{event['missing']}, and perhaps PyTorch,"
-            raise DeLightError(f"{name} is missing from the Python at {self.child.python}. {_HOW_TO_INSTALL}")
+        for event in self._events():
+            self.share, self.doing = event.get("share", self.share), event.get("doing", self.doing)
+            self.running = not ("answer" in event or "error" in event)
+            if "item" in event and hear:
+                hear(event["item"])
+            if "answer" in event:
+                self.answer = event["answer"]
+                return True
+            if "error" in event:
+                raise DeLightError(event["error"])
+            if "missing" in event:
+                lacking.add(self.child.runtime.python)
+                name = (
+                    "PyTorch" if event["missing"].startswith("torch") else f"{event['missing']}, and perhaps PyTorch,"
+                )
+                raise DeLightError(
+                    f"{name} is missing from the Python at {self.child.runtime.python}. Press Install Engine, or "
+                    "choose another Python in Preferences > Add-ons > DeLight"
+                )
         if not alive:
             raise DeLightError(
-                f"The engine stopped unexpectedly ({self.child.last_words()}). Press Decompose probe to restart it. "
+                f"The engine stopped unexpectedly ({self.child.last_words()}). Try again to restart it. "
                 "If that fails too, check its Python in Preferences > Add-ons > DeLight: it must be 3.11 or later"
             )
-        return None
+        return False
+
+    def wait(self, hear: Callable[[Any], None] | None = None) -> Any:
+        while not self.poll(hear):
+            time.sleep(0.005)
+        return self.answer
 
     def close(self) -> None:
         """Remove the job's files. A job that is still running is cancelled, by ending the child."""
         global current
         current = None
-        if self.ended:
-            shutil.rmtree(self.folder, ignore_errors=True)
-        else:
+        if self.running:
             stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _events(self) -> list[dict[str, Any]]:
+        try:
+            with (self.folder / EVENTS).open("rb") as file:
+                file.seek(self._read)
+                lines = file.read().split(b"\n")[:-1]
+        except OSError as error:
+            raise DeLightError("The engine was stopped. Try again") from error
+        self._read += sum(len(line) + 1 for line in lines)
+        return list(map(json.loads, lines))
 
 
 @atexit.register

@@ -1,15 +1,16 @@
 """The Python API. PyTorch is loaded by the first call, not by the import."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .errors import DeLightError
+from .folders import publish
 from .materials import KNOWN_BALLS, Phong, Principled
 from .names import SHADERS
-from .options import FilePath, Options
+from .options import FilePath, Options, Report, ScanOptions
 from .result import read_result
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from .decomposition import Decomposition
+    from .scan.pipeline import Scan
 
 LARGEST_RENDER = 4096
 
@@ -37,7 +39,7 @@ def decompose(
     roll: float | None = None,
     bracket: bool = False,
     together: bool = False,
-    progress: Callable[[float, str], None] | None = None,
+    progress: Report | None = None,
 ) -> "Decomposition":
     """Recover the light and the material from a picture of a ball, or from several with `bracket` or `together`.
 
@@ -50,13 +52,40 @@ def decompose(
     options = Options(
         method, circles, materials, mask, normals, light, color_space, focal_length, pitch, roll, bracket, together
     )
-    from .decomposition import save
     from .pipeline import run
 
-    decomposition = run(paths, options, progress or (lambda share, doing: None))
+    found = run(paths, options, progress or _silent)
+    return found if out is None else replace(found, folder=publish(found.write, Path(out), paths[0].stem, paths))
+
+
+def scan(
+    folder: FilePath,
+    out: FilePath | None = None,
+    *,
+    method: str = "default",
+    lights: FilePath | None = None,
+    circle: tuple[float, float, float] | None = None,
+    mask: FilePath | None = None,
+    grey_card: tuple[float, float, float] | None = None,
+    color_space: str | None = None,
+    directx: bool = False,
+    progress: Report | None = None,
+) -> "Scan":
+    """Recover normals, a material and heights from a folder of pictures under a moved light.
+
+    The keywords are the options of `delight scan`. With `out`, the result is also saved in `out/<folder name>`.
+    """
+    paths, options = [Path(folder)], ScanOptions(method, lights, circle, mask, grey_card, color_space, directx)
+    from .scan.pipeline import run
+
+    found = run(paths, options, progress or _silent)
     return (
-        decomposition if out is None else replace(decomposition, folder=save(decomposition, Path(out), paths[0].stem))
+        found if out is None else replace(found, folder=publish(found.write, Path(out), paths[0].resolve().name, paths))
     )
+
+
+def _silent(share: float, doing: str) -> None:
+    pass
 
 
 def render(

@@ -1,73 +1,66 @@
 """The `delight` command."""
 
 import argparse
+import io
+import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from .api import render
+from .arguments import add_batch_commands, batch_of, complaint, outcome_lines, plan_lines
+from .batch import Outcome, run_batch
 from .errors import DeLightError, naming
-from .names import COLOR_SPACES, METHODS, SHADERS
-from .options import Options
+from .names import SHADERS
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("delight", description="HDR light and material from a photograph of a ball.")
     commands = parser.add_subparsers(required=True)
-    _add_decompose(commands.add_parser("decompose", help="recover the light and the material from pictures"))
+    for command in add_batch_commands(commands):
+        command.set_defaults(run=_batch)
     _add_render(commands.add_parser("render", help="draw any result's material under any light"))
     options = vars(parser.parse_args(arguments))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may not have the letters of a file name
     try:
         return int(options.pop("run")(**options))
     except DeLightError as error:
-        _complain(error)
+        print(complaint(error), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
 
 
-def _add_decompose(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE")
-    add("--out", required=True, type=Path, metavar="DIR", help="each result goes in DIR/<stem>")
-    add("--method", choices=METHODS, default="default")
-    repeated: dict[str, Any] = {"action": "append", "default": []}
-    where = "the ball, in pixels from the top left; one for each ball"
-    add("--circle", dest="circles", nargs=3, type=float, metavar=("X", "Y", "R"), help=where, **repeated)
-    add("--material", dest="materials", metavar="NAME", help="chrome, grey or a result; one for each ball", **repeated)
-    add("--mask", metavar="FILE", help="white where the ball is to be used")
-    add("--normals", metavar="FILE", help="the normals of an object that is not a ball")
-    add("--light", metavar="FILE", help="a known panorama or result; only the material is fitted")
-    add("--color-space", type=str.lower, choices=COLOR_SPACES, help="overrides what the file says")
-    add("--focal-length", type=float, metavar="MM", help="35 mm equivalent, for the picture as it is")
-    add("--pitch", type=float, metavar="DEG", help="of the camera; negative looks down (default: estimated)")
-    add("--roll", type=float, metavar="DEG", help="of the camera; positive is anticlockwise (default: estimated)")
-    add("--bracket", action="store_true", help="the files are exposures of one ball")
-    add("--together", action="store_true", help="the files, or the balls in one, are under the same light")
-    parser.set_defaults(run=_decompose)
+def _batch(device: str | None, dry_run: bool, **values: Any) -> int:
+    batch = batch_of(values)
+    if dry_run:
+        print(*plan_lines(batch), sep="\n")
+        return 0
+    if device:
+        os.environ["DELIGHT_DEVICE"] = device
+    with _decoders_silenced() as stderr:
 
+        def report(share: float, doing: str) -> None:
+            if stderr.isatty():
+                print(f"{share:4.0%} {doing:32}", end="\r", file=stderr, flush=True)
 
-def _decompose(files: list[Path], out: Path, **choices: Any) -> int:
-    options = Options(**choices)
-    from .decomposition import save
-    from .pipeline import run
+        def tell(number: int, count: int, outcome: Outcome) -> None:
+            if outcome.error:
+                print(complaint(outcome.error), file=stderr, flush=True)
+            else:
+                print(
+                    *(line.ljust(37 * stderr.isatty()) for line in outcome_lines(number, count, outcome)),
+                    sep="\n",
+                    flush=True,
+                )
 
-    written: set[Path] = set()
-    jobs = [files] if options.bracket or options.together else [[file] for file in files]
-    for paths in jobs:
-        try:
-            with _decoders_silenced():
-                decomposition = run(paths, options, lambda share, doing: None)
-            folder = save(decomposition, out, paths[0].stem, written)
-        except DeLightError as error:
-            _complain(error)
-            continue
-        written.add(folder)
-        print(folder, *(f"  warning: {warning}" for warning in decomposition.result.warnings), sep="\n", flush=True)
-    return int(len(written) < len(jobs))
+        summary = run_batch(batch, report, tell)
+    print(json.dumps(summary))
+    return int(summary["failed"] > 0)
 
 
 def _add_render(parser: argparse.ArgumentParser) -> None:
@@ -99,17 +92,11 @@ def _render(out: Path, **choices: Any) -> int:
 
 
 @contextmanager
-def _decoders_silenced() -> Iterator[None]:
-    """Some decoders print their errors as well as returning them, and a bad file is to get one line."""
-    stderr = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
-
-
-def _complain(error: DeLightError) -> None:
-    print("delight:", " ".join(str(error).splitlines()), file=sys.stderr)
+def _decoders_silenced() -> Iterator[TextIO]:
+    """Some decoders print their errors as well as returning them, and a bad file is to get one line. Gives stderr."""
+    with os.fdopen(os.dup(2), "w", errors="backslashreplace") as stderr, Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield stderr
+        finally:
+            os.dup2(stderr.fileno(), 2)

@@ -8,8 +8,9 @@ from torch import Tensor
 
 from .capture.photo import Box, read_photo
 from .errors import DeLightError
+from .folders import RESULT
 from .materials import Phong, Principled, gloss_of
-from .result import ENVIRONMENT, RESULT
+from .result import ENVIRONMENT
 from .shading.directions import angles_of, directions_at, rotate
 from .shading.disc import ball_picture, disc_coordinates
 from .shading.renderer import phong_shader, principled_shader

@@ -62,6 +62,14 @@ class Phong:
         dr, dg, db, sr, sg, sb, gloss = (round(float(value), 5) for value in values)
         return cls((dr, dg, db), (sr, sg, sb), gloss)
 
+    def as_principled(self) -> Principled:
+        """The nearest in look: a metal if the lobe reflects more than the diffuse part and than any coat could."""
+        lobe, roughness = sum(self.specular) / 3, roughness_of(self.gloss)
+        if lobe > max(0.15, sum(self.diffuse) / 3):
+            colour = [min(1.0, a + b) for a, b in zip(self.diffuse, self.specular, strict=True)]
+            return Principled.from_values([*colour, 1, roughness, 0.5])
+        return Principled.from_values([*(min(1.0, a) for a in self.diffuse), 0, roughness, min(1.0, lobe / 0.08)])
+
 
 # Between polished steel (0.6) and aluminised glass (0.85), so either is within a third of a stop.
 CHROME = Principled((0.7, 0.7, 0.7), 1.0, 0.0)
@@ -74,3 +82,7 @@ MAX_GLOSS = 1e5
 def gloss_of(roughness: float) -> float:
     """The Phong exponent whose lobe is as wide, head-on, as a Beckmann lobe of this roughness."""
     return min(MAX_GLOSS, max(1.0, 0.5 / max(roughness, 1e-3) ** 4 - 0.5))
+
+
+def roughness_of(gloss: float) -> float:
+    return float((2 * gloss + 1) ** -0.25)

@@ -1,8 +1,5 @@
 """The one path from files to a decomposition. The command line, the API and the add-on all come through here."""
 
-import hashlib
-import os
-from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -15,20 +12,18 @@ from .decompose.balls import estimate_each, known_material
 from .decompose.diagnosis import warnings_for
 from .decompose.estimate import Estimate
 from .decompose.known_light import under_known_light
-from .decompose.lamps import find_lamps
+from .decompose.lamps import take_lamps
 from .decompose.material_fit import phong_of
-from .decompose.panorama import Environment, panorama
+from .decompose.panorama import Environment, as_environment, panorama
 from .decompose.refine import misfit
 from .decompose.together import leader, reconcile
 from .decomposition import Decomposition
 from .errors import naming
 from .lighting import read_light
-from .options import Options
+from .options import Options, Report
 from .result import BallResult, Result
 from .shading.directions import camera_to_world, pitch_and_roll
 from .sheet import draw_sheet
-
-Report = Callable[[float, str], None]  # the share done, and what is being done
 
 
 @torch.no_grad()
@@ -54,23 +49,27 @@ def run(paths: list[Path], options: Options, report: Report) -> Decomposition:
             if gain != 1:
                 shoot.assumptions.append(f"The light was scaled by {gain:.4g} to match the picture's exposure.")
 
+        if options.exposure and light is None:
+            environment = _at_exposure(shoot, environment, shoot.subjects[lead].exposure, options.exposure)
+
         report(0.9, "Drawing the sheet")
+        reduced = _reduced(environment)
         fits = [(each.probe, each.shader().render(each.light)) for each in estimates]
         balls = [_ball_result(*each) for each in zip(shoot.subjects, estimates, fits, strict=True)]
         for index, (subject, estimate, ball) in enumerate(zip(shoot.subjects, estimates, balls, strict=True)):
             shoot.warnings += warnings_for(subject, estimate, ball.fit_error, index == lead and light is None)
         result = Result(
             method=options.method,
-            source=hashlib.sha256(b"\0".join(os.fsencode(path.resolve()) for path in paths)).hexdigest()[:16],
             balls=balls,
             pitch=pitch,
             roll=roll,
-            lights=find_lamps(estimates[lead].light, cameras[lead]),
+            view=shoot.subjects[0].view,
+            lights=take_lamps(reduced.clone()),
             other_circles=[_rounded(subject.circle) for subject in shoot.bystanders],
             assumptions=shoot.assumptions,
             warnings=list(dict.fromkeys(shoot.warnings)),
         )
-        return Decomposition(result, environment, draw_sheet(result, fits, _reduced(environment), cameras[lead]))
+        return Decomposition(result, environment, draw_sheet(result, fits, reduced, cameras[lead]))
 
 
 def _pose(subject: Subject, estimate: Estimate, options: Options) -> tuple[float, float]:
@@ -86,6 +85,16 @@ def _under_one_light(shoot: Shoot, estimates: list[Estimate], cameras: list[Tens
         return estimates
     frames = [cameras[lead].T @ camera for camera in cameras]
     return reconcile(estimates, frames, lead, [subject.path == shoot.subjects[lead].path for subject in shoot.subjects])
+
+
+def _at_exposure(shoot: Shoot, environment: Environment, own: float | None, wanted: float) -> Environment:
+    if own is None:
+        shoot.warnings.append(
+            "These pictures have no EXIF exposure, so their brightness is unrelated to other set-ups'."
+        )
+        return environment
+    shoot.assumptions.append(f"The map was scaled by {wanted / own:.4g} to the exposure of the first set-up.")
+    return as_environment(torch.from_numpy(environment).permute(2, 0, 1)[None].float() * (wanted / own))
 
 
 def _ball_result(subject: Subject, estimate: Estimate, fit: tuple[Probe, Tensor]) -> BallResult:

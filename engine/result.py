@@ -1,15 +1,13 @@
 """`result.json`. This module loads neither PyTorch nor NumPy, so that the add-on can use it."""
 
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .errors import DeLightError, naming
+from .folders import read_json, to_json
 from .materials import Color, Phong, Principled
 
-FORMAT = 1
-RESULT, ENVIRONMENT, SHEET = "result.json", "environment.exr", "sheet.png"
+ENVIRONMENT = "environment.exr"
 
 
 @dataclass(frozen=True)
@@ -32,14 +30,23 @@ class BallResult:
 
 
 @dataclass(frozen=True)
+class View:
+    """The first ball's picture, as a camera."""
+
+    size: tuple[int, int]
+    focal_length: float | None  # 35 mm equivalent; None if the ball was taken as distant
+    ball: tuple[float, float, float]  # its centre in the camera's frame, in radii; 0 if distant
+
+
+@dataclass(frozen=True)
 class Result:
     """Everything about a decomposition except its pictures. `circle` and the materials are the first ball's."""
 
     method: str
-    source: str  # a digest of the pictures' paths, by which a second run knows its own folder
     balls: list[BallResult]
     pitch: float
     roll: float
+    view: View | None = None
     lights: list[Lamp] = field(default_factory=list)
     other_circles: list[tuple[float, float, float]] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
@@ -63,51 +70,45 @@ class Result:
 
     def to_json(self) -> str:
         balls = [asdict(ball) | {"principled": ball.principled.sockets()} for ball in self.balls]
-        data = {"format": FORMAT, "method": self.method} | balls[0] | asdict(self) | {"balls": balls}
-        return json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        return to_json({"method": self.method} | balls[0] | asdict(self) | {"balls": balls})
 
 
 def read_result(path: Path) -> Result:
     """From a result folder or its `result.json`."""
-    path = path / RESULT if path.is_dir() else path
-    with naming(path):
-        try:
-            data = json.loads(path.read_bytes())
-            if data["format"] > FORMAT:
-                raise DeLightError(f"it has format {data['format']}, from a later DeLight: upgrade to read it")
-            # The top level wins over the first ball, since that is what a user would edit.
-            return Result(
-                method=data.get("method", "default"),
-                source=data.get("source", ""),
-                balls=[_ball(ball) for ball in (data, *data.get("balls", [])[1:])],
-                pitch=float(data.get("pitch", 0)),
-                roll=float(data.get("roll", 0)),
-                lights=[_lamp(lamp) for lamp in data.get("lights", [])],
-                other_circles=[_triple(circle) for circle in data.get("other_circles", [])],
-                assumptions=list(data.get("assumptions", [])),
-                warnings=list(data.get("warnings", [])),
-            )
-        except KeyError as error:
-            raise DeLightError(f"it is not a whole DeLight result: {error} is missing") from error
-        except (ValueError, TypeError) as error:
-            raise DeLightError(f"it is not a DeLight result, or is damaged ({error})") from error
+    return read_json(path, parse_result)
+
+
+def parse_result(data: dict[str, Any]) -> Result:
+    view = data.get("view")
+    # The top level wins over the first ball, since that is what a user would edit.
+    return Result(
+        method=data.get("method", "default"),
+        balls=[_ball(ball) for ball in (data, *data.get("balls", [])[1:])],
+        pitch=float(data.get("pitch", 0)),
+        roll=float(data.get("roll", 0)),
+        view=view and View((int(view["size"][0]), int(view["size"][1])), view["focal_length"], triple(view["ball"])),
+        lights=[parse_lamp(lamp) for lamp in data.get("lights", [])],
+        other_circles=[triple(circle) for circle in data.get("other_circles", [])],
+        assumptions=list(data.get("assumptions", [])),
+        warnings=list(data.get("warnings", [])),
+    )
 
 
 def _ball(data: dict[str, Any]) -> BallResult:
     phong = data["phong"]
     return BallResult(
         file=data.get("file", ""),
-        circle=_triple(data.get("circle", (0, 0, 0))),
+        circle=triple(data.get("circle", (0, 0, 0))),
         principled=Principled.from_sockets(data["principled"]),
         phong=Phong.from_values([*phong["diffuse"], *phong["specular"], phong["gloss"]]),
         fit_error=float(data.get("fit_error", 0)),
     )
 
 
-def _lamp(data: dict[str, Any]) -> Lamp:
-    return Lamp(_triple(data["direction"]), _triple(data["color"]), float(data["strength"]), float(data["angle"]))
+def parse_lamp(data: dict[str, Any]) -> Lamp:
+    return Lamp(triple(data["direction"]), triple(data["color"]), float(data["strength"]), float(data["angle"]))
 
 
-def _triple(values: Any) -> tuple[float, float, float]:
+def triple(values: Any) -> tuple[float, float, float]:
     a, b, c = map(float, values)
     return a, b, c

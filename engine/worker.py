@@ -1,19 +1,20 @@
 """The engine as Blender's child process.
 
-Each line on stdin is a job: {"files", "options", "folder"}. Its events are appended to `events.jsonl` in that folder,
-because Blender has no threads with which to wait on a pipe.
+Each line on stdin is a job: {"service", "arguments", "folder"}. Its events are appended to `events.jsonl` in that
+folder, because Blender has no threads with which to wait on a pipe.
 """
 
 import json
 import os
 import queue
 import shutil
+import tempfile
 import threading
 import traceback
 from pathlib import Path
 from typing import Any, TextIO
 
-from .api import decompose
+from . import services
 from .errors import DeLightError
 
 EVENTS = "events.jsonl"
@@ -21,6 +22,7 @@ EVENTS = "events.jsonl"
 
 def serve(scratch: Path) -> None:
     """Run jobs until stdin closes, as it does however Blender ends."""
+    tempfile.tempdir = str(scratch)  # so that a cancelled job leaves nothing
     # On Windows a library that looks at stdin while loading would hang behind the thread that reads it.
     requests = os.fdopen(os.dup(0), encoding="utf-8")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -37,18 +39,17 @@ def _listen(requests: TextIO, jobs: queue.SimpleQueue[str], scratch: Path) -> No
     os._exit(0)  # also in the middle of a job
 
 
-def _run(files: list[str], options: dict[str, Any], folder: str) -> None:
+def _run(service: str, arguments: dict[str, Any], folder: str) -> None:
     def tell(**event: object) -> None:
         with (Path(folder) / EVENTS).open("a", encoding="utf-8") as file:
             file.write(json.dumps(event) + "\n")
 
     try:
-        done = decompose(files, folder, progress=lambda share, doing: tell(share=share, doing=doing), **options)
-        tell(result=str(done.folder))
+        tell(answer=getattr(services, service)(services.Job(Path(folder), tell), **arguments))
     except DeLightError as error:
         tell(error=str(error))
     except ImportError as error:
         tell(missing=error.name or str(error))
     except Exception as error:  # the next job may be fine, and the user needs to hear of this one
         traceback.print_exc()
-        tell(error=f"The engine failed on {Path(files[0]).name} ({type(error).__name__}: {error})")
+        tell(error=f"The engine failed ({type(error).__name__}: {error})")

@@ -1,3 +1,4 @@
+import importlib
 import os
 import tempfile
 
@@ -21,3 +22,40 @@ def paint_file(tmp_path_factory):
     from balls import RED_PAINT, picture, room, save
 
     return save(tmp_path_factory.mktemp("paint") / "ball.exr", picture(RED_PAINT, room()))
+
+
+@pytest.fixture(scope="session")
+def client(tmp_path_factory):
+    from delight_training import extension
+
+    extension.install(extension.build_zip(tmp_path_factory.mktemp("zip")))
+    module = importlib.import_module(f"{extension.MODULE}.delight_addon.client")
+    yield module
+    module.stop()
+
+
+@pytest.fixture
+def ball(client):
+    """A mesh that has a material, in a scene that has a world."""
+    import bpy
+
+    from delight_training import cycles
+
+    mesh = cycles.ball_scene()
+    mesh.active_material = bpy.data.materials.new("Mine")
+    bpy.context.scene.world = bpy.data.worlds.new("My world")
+    return mesh
+
+
+@pytest.fixture(scope="session")
+def sunny_file(tmp_path_factory):
+    from balls import CHROME, lamp, picture, room, save
+
+    return save(tmp_path_factory.mktemp("sunny") / "sunny.exr", picture(CHROME, room() + 2 * lamp((1, -1, 1), 2)))
+
+
+@pytest.fixture(scope="session")
+def bump_folder(tmp_path_factory):
+    from surfaces import bump, shoot
+
+    return shoot(tmp_path_factory.mktemp("scans") / "bump", bump()[1])

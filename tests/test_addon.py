@@ -1,41 +1,15 @@
-import importlib
 import os
-import sys
 import venv
 
 import bpy
 import pytest
 import torch
 from balls import RED_PAINT, lamp, save
+from buttons import contents, press
 
 from delight_engine import Principled
 from delight_engine.exr import write_exr
-from delight_training import cycles, extension
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    extension.install(extension.build_zip(tmp_path_factory.mktemp("zip")))
-    module = importlib.import_module(f"{extension.MODULE}.delight_addon.client")
-    yield module
-    module.stop()
-
-
-@pytest.fixture
-def ball(client):
-    """A mesh that has a material, in a scene that has a world."""
-    mesh = cycles.ball_scene()
-    mesh.active_material = bpy.data.materials.new("Mine")
-    bpy.context.scene.world = bpy.data.worlds.new("My world")
-    return mesh
-
-
-def press(path, **choices):
-    assert bpy.ops.delight.decompose_probe(filepath=str(path), **choices) == {"FINISHED"}
-
-
-def contents():
-    return [sorted(blocks.keys()) for blocks in (bpy.data.worlds, bpy.data.materials, bpy.data.images)]
+from delight_training import cycles
 
 
 def test_the_button_makes_a_world_and_a_material(ball, paint_file):
@@ -52,7 +26,7 @@ def test_everything_survives_saving_and_reopening(ball, paint_file, tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     assert contents() == before and "Mine" in bpy.data.materials and "My world" in bpy.data.worlds
-    assert max(bpy.data.images[0].pixels[:3]) > 0
+    assert max(bpy.context.scene.world.delight.whole.pixels[:3]) > 0
 
 
 def test_only_the_active_slot_changes(ball, paint_file):
@@ -124,7 +98,8 @@ def test_the_child_stays_warm_and_comes_back_after_a_crash(client, ball, chrome_
     first = client._child.process
     press(chrome_file)
     assert client._child.process is first
-    job = client.Job(sys.executable, [str(chrome_file)], {})
+    job = client.Job(client._child.runtime)
+    job.send("decompose", {"files": [str(chrome_file)], "options": {}, "with_lamps": False})
     first.kill()
     first.wait()
     with pytest.raises(client.DeLightError, match="stopped unexpectedly"):

@@ -18,7 +18,7 @@ def run(*arguments):
 
 
 def names(folder):
-    return sorted(path.name for path in folder.iterdir())
+    return sorted(path.name for path in folder.iterdir() if path.name != ".origin")
 
 
 def test_the_result_folder(paint_file, tmp_path):

@@ -21,7 +21,7 @@ def measured():
     generator = torch.Generator().manual_seed(0)
     sizes = ((6, 21), (21, 21), (21, 3))
     layers = tuple((0.2 * torch.randn(size, generator=generator), torch.full(size[1:], 0.3)) for size in sizes)
-    return Measured("random", layers, 0.5, 0.0)
+    return Measured("random", layers, 0.5, 0.0, None)
 
 
 def direct_integral(lobe, light, mirrored, spread):

@@ -95,7 +95,7 @@ def test_relighting_errors_forgive_level_but_not_colour_or_a_lost_sun():
     assert max(relighting_errors(7 * truth, truth).values()) < 1e-4
     assert relighting_errors(truth * torch.tensor([2, 1, 0.5]).view(3, 1, 1), truth)["matte"] > 0.25
     lost = relighting_errors(truth.clamp(max=1), truth)
-    assert lost["matte"] > 3 * lost["mirror"]
+    assert lost["matte"] > 0.1 and lost["rough"] > 0.1
 
 
 def test_the_benchmark_runs_beside_the_unwrap(panoramas, capsys):

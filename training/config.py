@@ -6,8 +6,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class TrainConfig:
-    panoramas: Path = field(metadata={"help": "folder of .exr or .hdr panoramas"})
     out: Path = field(metadata={"help": "folder for the checkpoint, curves and weights; a run found there is resumed"})
+    panoramas: Path | None = field(default=None, metadata={"help": "folder of .exr or .hdr panoramas"})
     merl: Path | None = field(default=None, metadata={"help": "folder of MERL fits; without it, Principled alone"})
     from_weights: Path | None = field(default=None, metadata={"help": "weights to go on from"})
     task: str = field(default="default", metadata={"help": "which network"})

@@ -1,11 +1,18 @@
 """Building this checkout's extension and installing it in the `bpy` package, as a user would in Blender."""
 
+import argparse
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
+import tempfile
+import zipfile
 from pathlib import Path
 
 import bpy
+
+from delight_engine.requirements import TORCH_LINKS, requirements
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 MODULE = "bl_ext.user_default.delight"
@@ -20,6 +27,18 @@ def build_zip(folder: Path) -> Path:
     return archive
 
 
+def build_offline_zip(folder: Path) -> Path:
+    """With the wheels for this platform and this Python, and pip's own, from which Install Engine needs no network."""
+    archive = folder / f"delight-{sysconfig.get_platform()}-py{sysconfig.get_python_version()}.zip"
+    with tempfile.TemporaryDirectory() as scratch:
+        options = ["--quiet", "--retries", "1", "--only-binary", ":all:", "--dest", scratch, *TORCH_LINKS]
+        subprocess.run([sys.executable, "-m", "pip", "download", *options, "pip", *requirements()], check=True)
+        with zipfile.ZipFile(shutil.copyfile(build_zip(folder), archive), "a") as file:
+            for wheel in sorted(Path(scratch).iterdir()):
+                file.write(wheel, f"wheels/{wheel.name}")
+    return archive
+
+
 def install(archive: Path) -> None:
     """BLENDER_USER_RESOURCES must name a scratch folder before `bpy` is imported, so that no real set-up is touched."""
     assert Path(bpy.utils.user_resource("EXTENSIONS")).is_relative_to(os.environ["BLENDER_USER_RESOURCES"])
@@ -27,4 +46,8 @@ def install(archive: Path) -> None:
 
 
 if __name__ == "__main__":
-    print(build_zip(Path(sys.argv[1]).absolute()))
+    parser = argparse.ArgumentParser(description="Build the extension's zip.")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--offline", action="store_true", help="with wheels for this platform and this Python")
+    arguments = parser.parse_args()
+    print((build_offline_zip if arguments.offline else build_zip)(arguments.folder.absolute()))

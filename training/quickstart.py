@@ -3,13 +3,13 @@
 It needs only the standard library.
 """
 
+import runpy
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-TORCH = "torch==2.13.0"
 
 
 def main() -> None:
@@ -24,13 +24,13 @@ def main() -> None:
             raise SystemExit(f"This step failed: {' '.join(arguments)}")
 
     print("Installing into .venv", flush=True)
-    if sys.platform == "linux":  # where the usual build is one for CUDA, of several gigabytes
-        index = "https://download.pytorch.org/whl/cpu"
-        run("pip", "install", "--quiet", "--no-deps", "--retries", "1", "--index-url", index, f"{TORCH}+cpu")
-    run("pip", "install", "--quiet", TORCH, "--editable", ".[dev]")
+    pins = runpy.run_path(str(CHECKOUT / "engine" / "requirements.py"))
+    run("pip", "install", "--quiet", "--retries", "1", *pins["TORCH_LINKS"], pins["TORCH"], "--editable", ".[dev]")
     run("delight_training.extension", "dist")
     run("delight_training.example", "example")
-    print(f"In Blender, install {CHECKOUT / 'dist' / 'delight.zip'} and set its Python to {python}")
+    print(
+        f"In Blender, install {CHECKOUT / 'dist' / 'delight.zip'}, then press Install Engine or set its Python to {python}"
+    )
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from .checkpoint import Progress, export_weights, resume, save_checkpoint
 from .config import TrainConfig
 from .optimiser import make_optimisers, set_learning_rate
 from .tasks import TASKS
-from .tasks.task import Batch, Source
+from .tasks.task import Batch, Folders, Source
 
 _LOG_STEPS = 50
 
@@ -54,6 +54,7 @@ class _Run:
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         self.config, self.device, self.task = config, device, TASKS[config.task]
         self.rank, self.processes = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
+        self.folders = Folders(config.panoramas, config.merl)
         torch.manual_seed(config.seed)
         self.network = self.task.network()
         if config.from_weights:
@@ -62,7 +63,7 @@ class _Run:
         self.optimisers = make_optimisers(self.network, config)
         self.progress = resume(config.out, self.network, self.optimisers)
         if self.rank == 0:
-            source = self.task.source(config.panoramas, config.merl, "validation")
+            source = self.task.source(self.folders, "validation")
             self.validation = [source.batch(np.random.default_rng(n), 16) for n in range(config.validation_batches)]
             self.curves = SummaryWriter(config.out, purge_step=self.progress.step)
 
@@ -88,7 +89,7 @@ class _Run:
 
     def batches(self) -> Iterator[Batch]:
         config = self.config
-        data = _Batches(self.task.source(config.panoramas, config.merl, "train"), config.batch, config.seed, self.rank)
+        data = _Batches(self.task.source(self.folders, "train"), config.batch, config.seed, self.rank)
         steps = itertools.count(self.progress.step)
         return iter(DataLoader(data, batch_size=None, sampler=steps, num_workers=config.workers))
 

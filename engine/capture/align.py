@@ -48,9 +48,9 @@ def _search(
     target, target_weight = _Texture(fixed, place.outline, radius).at(*place.pixels(u, v))
     texture = _Texture(moving, start.outline, radius)
 
-    def likeness(moves: Tensor) -> Tensor:
+    def likeness(moves: Tensor, within: float = 2.0) -> Tensor:
         values, weight = texture.at(*_moved(start, moves.T[..., None], u, v))
-        weight = weight * target_weight
+        weight = weight * target_weight * (distance < within)
         energies = (weight * values.square()).sum(1) * (weight * target.square()).sum(1)
         return (weight * values * target).sum(1) / (energies.sqrt() + 1e-9)
 
@@ -61,11 +61,11 @@ def _search(
     for tries in rounds:
         moves = move + tries * torch.tensor([1, 1, not rigid, not rigid]) / radius
         # A plain ball says nothing of its turn, so moving has a small price.
-        score, index = (likeness(moves) - 1e-3 * (moves * radius).norm(dim=1)).max(0)
-        move = moves[index]
+        move = moves[(likeness(moves) - 1e-3 * (moves * radius).norm(dim=1)).argmax()]
     (dx, dy, growth, turn), old = move.tolist(), start.outline
     outline = Outline(old.x + dx * old.radius, old.y + dy * old.radius, old.radius * (1 + growth))
-    return Placement(outline, start.turn + turn, float(score))
+    # Any two balls share their outline, so only the inside says whether this is the same one.
+    return Placement(outline, start.turn + turn, float(likeness(move[None], 0.8)))
 
 
 def _moved(place: Placement, move: Tensor, u: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:

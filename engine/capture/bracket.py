@@ -34,6 +34,11 @@ class Merged:
     frames: list[Frame]  # darkest first
     response: Response
 
+    @property
+    def exposure(self) -> float | None:
+        """By EXIF, of the frame whose level the cutout has."""
+        return self.frames[self.response.exposures.index(1)][0].exif.exposure
+
 
 def brightness(photo: Photo) -> float:
     """Only for putting frames in order. It takes in every pixel of a small frame, where one may be all that is lit."""
@@ -89,6 +94,9 @@ def _peak_stayed(brighter: Photo, darker: Photo, ball: Outline) -> bool:
 
 def merge(frames: list[Frame], anchor: Photo, ball: Ball, mask: NDArray[np.bool_] | None) -> Merged:
     """Merge frames, darkest first, in the anchor's pixels and at the exposure of the best exposed."""
+    if len(frames) == 1:  # nothing measures its curve, so that is left to the method
+        alone = Response([1.0], torch.zeros(1), tagged=False, disputed=False)
+        return Merged(cut_out(anchor, ball, mask, anchor.display_referred), frames, alone)
     tags = [photo.exif.exposure for photo, _ in frames]
     response = fit_response([_spots(*frame) for frame in frames], tags, anchor.limited, anchor.display_referred)
 

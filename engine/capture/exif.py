@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from ..names import FULL_FRAME_DIAGONAL
+
 # Width over height of the frames that cameras and phones record.
 _FRAME_SHAPES = (4 / 3, 3 / 2, 16 / 9)
-_FULL_FRAME_DIAGONAL = math.hypot(36, 24)
 
 
 @dataclass(frozen=True)
@@ -34,4 +35,4 @@ class Exif:
 
 def focal_in_pixels(focal_35mm: float, width: int, height: int) -> float:
     """A 35 mm equivalent is defined by the frame's diagonal."""
-    return focal_35mm * math.hypot(width, height) / _FULL_FRAME_DIAGONAL
+    return focal_35mm * math.hypot(width, height) / FULL_FRAME_DIAGONAL

@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from ..errors import DeLightError
+from ..pictures import HEIF, RAW
 from .color import ColorSpace, named_space, space_of, space_of_profile
 from .exif import Exif
 
 MAX_MEGAPIXELS = 256
-
-_HEIF = {".heic", ".heif", ".hif"}
-_RAW = {".3fr", ".arw", ".cr2", ".cr3", ".dng", ".iiq", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
 
 # Colour-space tags of OpenEXR and OpenImageIO, by how they begin. "srgb" is left out: it is also their guess.
 _TAGS = {
@@ -53,7 +51,7 @@ def decode(path: Path) -> Decoded:
     if path.stat().st_size == 0:
         raise DeLightError("the file is empty")
     suffix = path.suffix.lower()
-    return (_decode_heif if suffix in _HEIF else _decode_raw if suffix in _RAW else _decode_common)(path)
+    return (_decode_heif if suffix in HEIF else _decode_raw if suffix in RAW else _decode_common)(path)
 
 
 def _check_size(width: int, height: int) -> None:

@@ -132,13 +132,13 @@ def _quick_step(least: float) -> int:
     return math.ceil(least) if least <= 3 else 2 * math.ceil(least / 2)
 
 
-def read_photo(path: Path, color_space: str | None = None) -> Photo:
+def read_photo(path: Path, color_space: str | None = None, allow_black: bool = False) -> Photo:
     """Untagged integers are sRGB and untagged floats linear Rec.709. `color_space` overrides any tag."""
     chosen = named_space(color_space) if color_space else None
     with naming(path):
         file = decode(path)
         floats = file.codes.dtype.kind == "f"
-        if not (file.codes[::8, ::8] > 0).any() and not (file.codes > 0).any():
+        if not allow_black and not (file.codes[::8, ::8] > 0).any() and not (file.codes > 0).any():
             raise DeLightError("the picture is all black")
     space = chosen or file.space or named_space("linear" if floats else "srgb")
     alpha = file.alpha if file.alpha is not None and (file.alpha < 0.98 * white_code(file.alpha)).any() else None

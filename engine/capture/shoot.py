@@ -1,5 +1,6 @@
 """From a user's files and options to the balls that they show."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import DeLightError, naming
 from ..options import Options
+from ..result import View, triple
 from .ball import Ball, Lens
 from .bracket import Merged, best_exposed, follow, merge
 from .cutout import Cutout, cut_out
@@ -27,6 +29,8 @@ class Subject:
     path: Path
     circle: Circle  # in that file's pixels
     cutout: Cutout
+    view: View
+    exposure: float | None  # by EXIF, of the cutout's values
     rendered: bool = False  # a matcap or a render, which is level
 
 
@@ -72,7 +76,14 @@ def _add_photo(shoot: Shoot, photo: Photo, circles: list[Circle], options: Optio
             ball = _ball(shoot, photo, outline, location.rendered, options)
             cutout = cut_out(photo, ball, mask, photo.display_referred and not location.rendered)
             wanted = index == 0 or circles or (every and _companion(outline, location.outlines[0]))
-            subject = Subject(photo.path, (ball.x, ball.y, ball.radius), cutout, location.rendered)
+            subject = Subject(
+                photo.path,
+                (ball.x, ball.y, ball.radius),
+                cutout,
+                _view(photo, ball),
+                photo.exif.exposure,
+                location.rendered,
+            )
             (shoot.subjects if wanted else shoot.bystanders).append(subject)
 
 
@@ -101,9 +112,11 @@ def _add_brackets(shoot: Shoot, photos: list[Photo], options: Options) -> None:
                 # A result gives its circle in the first file's pixels.
                 photo, place = next(frame for each in photos for frame in frames if frame[0] is each)
                 circle = place.outline.x, place.outline.y, place.outline.radius
-                subject = Subject(photo.path, circle, merged.cutout, location.rendered)
+                subject = Subject(
+                    photo.path, circle, merged.cutout, _view(photo, ball), merged.exposure, location.rendered
+                )
                 (shoot.subjects if wanted else shoot.bystanders).append(subject)
-                if wanted:
+                if wanted and len(frames) > 1:
                     _describe_bracket(shoot, merged)
         photos, circles = [photo for photo in photos if any(photo is each for each in strangers)], circles[1:]
 
@@ -112,10 +125,20 @@ def _add_shape(shoot: Shoot, photo: Photo, options: Options) -> None:
     assert options.normals
     with naming(photo.path):
         normals = read_normals(Path(options.normals), photo.width, photo.height)
-        cutout = cutout_of_shape(photo, normals, _mask(photo, options), photo.display_referred)
+        focal = options.focal_length and focal_in_pixels(options.focal_length, photo.width, photo.height)
+        cutout = cutout_of_shape(photo, normals, _mask(photo, options), focal)
     circle = photo.width / 2, photo.height / 2, min(photo.width, photo.height) / 2
-    shoot.subjects.append(Subject(photo.path, circle, cutout))
-    shoot.assumptions.append("The object was taken as distant, of one material, and as not shading itself.")
+    shoot.subjects.append(Subject(photo.path, circle, cutout, _view(photo, Ball(*circle)), photo.exif.exposure))
+    shoot.assumptions.append("The object was taken as being of one material, and as not shading itself.")
+
+
+def _view(photo: Photo, ball: Ball) -> View:
+    size = photo.width, photo.height
+    if ball.lens is None:
+        return View(size, None, (0, 0, 0))
+    return View(
+        size, round(ball.lens.focal / focal_in_pixels(1, *size), 3), triple(-ball.aim[:, 2] / math.sin(ball.spread))
+    )
 
 
 def _companion(outline: Outline, clearest: Outline) -> bool:

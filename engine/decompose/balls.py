@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from ..capture.shoot import Shoot, Subject
 from ..errors import DeLightError, naming
 from ..materials import KNOWN_BALLS, Principled
+from ..names import METHODS
 from ..options import FilePath
 from ..result import read_result
 from ..shading.directions import mean
@@ -28,11 +29,11 @@ def known_material(name: FilePath) -> Principled:
 
 def estimate_each(shoot: Shoot, known: list[Principled], method: str) -> list[Estimate]:
     """One estimate for each of the shoot's subjects, to which this adds the other half of a chrome and grey pair."""
-    module = import_module(f".{method}", __package__)
+    run = resolve_name(f"{__package__}.{METHODS[method]}")
 
     def estimate(subject: Subject, material: Principled | None = None) -> Estimate:
         with naming(subject.path):
-            return module.estimate(subject.cutout, material)
+            return run(subject.cutout, material)
 
     found = len(shoot.subjects) + len(shoot.bystanders)
     if len(known) > found:

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from ..capture.tone import apply_tone, undo_tone
+from ..least_squares import minimise, non_negative
 from ..shading.directions import cell_directions, cell_shares, mean
 from ..shading.renderer import principled_shader
 from ..shading.resample import shrink, turn
 from .estimate import Estimate
-from .least_squares import minimise, non_negative
 from .material_fit import log_residuals
 
 _RINGS = 32

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from ..capture.probe import Probe
-from ..materials import Principled
+from ..materials import Phong, Principled
 from ..shading.renderer import Shader, principled_shader
 
 
@@ -19,6 +19,8 @@ class Estimate:
     blemished: float = 0.0  # the share of the ball that is not its material
     glassy: float = 0.0  # the probability that it is glass
     pinned: bool = False  # whether the material is known, and so fixes the light's level and colour
+    published: bool = False  # whether the map is to be this light as it stands, with no detail from the picture
+    phong: Phong | None = None  # if the method estimates these values itself
 
     @property
     def roughness(self) -> float:

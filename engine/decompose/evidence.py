@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..capture.probe import Probe
 from ..capture.tone import undo_tone
+from ..layers import compress
 from ..shading.directions import cell_shares
 from ..shading.disc import angular_angles, angular_shares, from_angular, to_angular
 from ..shading.renderer import principled_shader
@@ -52,11 +53,6 @@ def weighted_mean(values: Tensor, weight: Tensor) -> Tensor:
     """The mean of angular maps over the sphere: (B, C, 1, 1)."""
     weight = weight * angular_shares(values.shape[-1]).to(values)
     return (values * weight).sum((2, 3), keepdim=True) / weight.sum((2, 3), keepdim=True).clamp(min=1e-9)
-
-
-def compress(values: Tensor) -> Tensor:
-    """Linear near 0 and logarithmic beyond, for either sign."""
-    return (2 * values.abs()).log1p().copysign(values)
 
 
 def probe_features(view: View) -> Tensor:

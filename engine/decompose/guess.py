@@ -1,17 +1,17 @@
 """Running the trained network on one probe."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import torch
 from torch import Tensor
 
 from ..capture.probe import Probe, probe_from_sums
+from ..device import network_device
 from ..shading.blur import blur
 from ..shading.disc import from_angular
-from ..weights import load_weights, shipped
+from ..weights import trained
 from .evidence import PROBE_RINGS
-from .network import ProbeNet
+from .network import Guess, ProbeNet
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,14 @@ class Opinion:
         return smooth * (blur(energy, 5) + floor).clamp(min=floor) / (blur(smooth, 5) + floor).clamp(min=floor)
 
 
-@cache
-def network() -> ProbeNet:
-    with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
-        empty = ProbeNet()
-    load_weights(empty, shipped("default"))
-    return empty.eval()
-
-
 def consult(probe: Probe, known: Tensor | None = None) -> Opinion:
     """The mean of the guesses for the probe and for its mirror image."""
     sums = probe.shrunk(PROBE_RINGS).sums()
     mirrored = sums.flip(-1).roll(PROBE_RINGS, -1)
-    both = probe_from_sums(torch.cat([sums, mirrored]), probe.toned.repeat(2))
-    guess = network()(both, None if known is None else known.repeat(2, 1))[-1]
+    device = network_device()
+    both = probe_from_sums(torch.cat([sums, mirrored]).to(device), probe.toned.repeat(2).to(device))
+    last = trained("default", ProbeNet, device)(both, None if known is None else known.repeat(2, 1).to(device))[-1]
+    guess = Guess(*(part.cpu() for part in vars(last).values()))
     logs, blemish = (torch.stack([maps[0], maps[1].flip(-1)]) for maps in (guess.log_light, guess.blemish_logit))
     return Opinion(
         # The mean of the logarithms would lose a sun that the two put a pixel apart.

@@ -7,20 +7,20 @@ import torch
 from torch import Tensor
 
 from ..capture.probe import Probe
+from ..least_squares import minimise
 from ..materials import MAX_GLOSS, Phong, gloss_of
 from ..shading.directions import cell_shares, mean
 from ..shading.kernel import convolve
 from ..shading.renderer import lambert_kernel, phong_kernel, principled_shader
 from ..shading.resample import shrink
 from .estimate import Estimate
-from .least_squares import minimise
 from .refine import bounded
 
 _PHONG_RINGS = 48
 
 
-def fit_phong(probe: Probe, light: Tensor, glosses: Iterable[float]) -> Phong:
-    """For each gloss the two colours are linear least squares. A later gloss must fit clearly better to be chosen."""
+def fit_phong(probe: Probe, light: Tensor, glosses: Iterable[float], margin: float = 0.0) -> Phong:
+    """For each gloss the two colours are linear least squares. A later gloss must fit better by `margin` to be chosen."""
     probe, light = probe.shrunk(_PHONG_RINGS), shrink(light, _PHONG_RINGS)
     level = mean(probe.radiance * probe.weight).mean()
     seen, light = probe.radiance / level, light / level
@@ -36,13 +36,15 @@ def fit_phong(probe: Probe, light: Tensor, glosses: Iterable[float]) -> Phong:
         ks = ((sp - kd * ds) / ss).clamp(0, 1)
         kd = ((dp - ks * ds) / dd).clamp(0, 1)
         error = float(mean(weight * (kd * matte + ks * shiny - seen).square()).sum())
-        if error < 0.97 * best[0] - 1e-6:
+        if error < (1 - margin) * best[0] - 1e-6:
             best = error, [*kd.flatten().tolist(), *ks.flatten().tolist(), gloss]
     return Phong.from_values(best[1])
 
 
 def phong_of(estimate: Estimate) -> Phong:
     """The Phong values that draw the same ball under the same light."""
+    if estimate.phong:
+        return estimate.phong
     gloss = gloss_of(estimate.roughness)
     # A sharp lobe is narrower than the fit's cells, so there the roughness decides.
     factors = (0.5, 0.25, 0.125, 0.06, 1, 2) if estimate.roughness > 0.15 else (0.5,)
@@ -50,7 +52,7 @@ def phong_of(estimate: Estimate) -> Phong:
     probe = estimate.probe.shrunk(_PHONG_RINGS)
     render = estimate.shader(_PHONG_RINGS).render(shrink(estimate.light, _PHONG_RINGS))
     filled = replace(probe, radiance=bounded(probe, render), clipped=torch.zeros_like(probe.clipped))
-    return fit_phong(filled, estimate.light, glosses)
+    return fit_phong(filled, estimate.light, glosses, 0.03)
 
 
 def log_residuals(probe: Probe, renders: Tensor) -> Tensor:
@@ -90,4 +92,4 @@ def fit_principled(estimate: Estimate, exposure_spread: float, either_kind: bool
     material, gain, cost = fit(estimate.metallic)
     for other in sorted({0.0, 1.0} - {estimate.metallic}) if either_kind else ():
         material, gain, cost = rival if (rival := fit(other))[2] < 0.6 * cost else (material, gain, cost)
-    return replace(estimate, material=material, light=estimate.light * gain)
+    return replace(estimate, material=material, light=estimate.light * gain, phong=None)

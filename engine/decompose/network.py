@@ -8,9 +8,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..capture.probe import Probe
+from ..layers import Conv, compress
 from ..shading.disc import angular_shares
-from .evidence import FLOOR, SIZE, View, compress, probe_features, view_of, weigh, weighted_mean
-from .unet import Conv, UNet
+from .evidence import FLOOR, SIZE, View, probe_features, view_of, weigh, weighted_mean
+from .unet import UNet
 
 
 @dataclass(frozen=True)

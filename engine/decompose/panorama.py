@@ -13,7 +13,7 @@ from ..capture.probe import sample
 from ..capture.tone import undo_tone
 from ..shading.blur import blur
 from ..shading.directions import angles_of, cell_directions, mean, ring_angles, rotate
-from ..shading.resample import look_up
+from ..shading.resample import look_up, turn
 from .estimate import Estimate
 from .refine import clarity, split
 
@@ -37,6 +37,8 @@ def map_rows(radius: float, roughness: float) -> int:
 def panorama(estimate: Estimate, cutout: Cutout, camera: Tensor) -> Environment:
     """(rows, 2 * rows, 3) in the world frame, where `camera` has the ball's polar axes as its columns."""
     radius = cutout.ball.radius
+    if estimate.published:
+        return as_environment(turn(estimate.light, camera.T, _SMALLEST_ROWS))
     rows = map_rows(radius, estimate.roughness)
     light, behind = _smooth_behind(estimate, cutout)
     angles = angles_of(rotate(camera.T, cell_directions(min(rows, _FIELD_ROWS))))

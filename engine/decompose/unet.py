@@ -6,20 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-
-class Conv(nn.Module):
-    """A convolution whose weight is stored as a matrix, as the Muon optimiser needs."""
-
-    def __init__(self, inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float = 1.0) -> None:
-        super().__init__()
-        self.size, self.stride = size, stride
-        fan_in = inputs * size * size
-        self.weight = nn.Parameter(torch.empty(outputs, fan_in).normal_(std=gain / fan_in**0.5))
-        self.bias = nn.Parameter(torch.zeros(outputs))
-
-    def forward(self, x: Tensor) -> Tensor:
-        weight = self.weight.view(len(self.weight), self.size, self.size, -1).permute(0, 3, 1, 2)
-        return F.conv2d(x, weight, self.bias, self.stride, (self.size - self.stride + 1) // 2)
+from ..layers import Conv
 
 
 class Block(nn.Module):

@@ -35,9 +35,9 @@ def phong(angles: Angles, gloss: float) -> Tensor:
     return ((gloss + 1) / (2 * math.pi) * lobe * ((angles.cos_in > 0) & (alignment > 0)))[None]
 
 
-def ggx(angles: Angles, roughness: float) -> Tensor:
+def ggx(angles: Angles, roughness: Tensor | float) -> Tensor:
     """GGX microfacets with height-correlated Smith masking, single scattering and no Fresnel term."""
-    a2 = max(roughness**2, SHARPEST_ALPHA) ** 2
+    a2 = torch.as_tensor(roughness).square().clamp(min=SHARPEST_ALPHA).square()
     ci, co = angles.cos_in, angles.cos_out
     distribution = (a2 / math.pi) / (a2 + (1 - a2) * angles.sin2_half).square()
     masking = ci * (a2 + (1 - a2) * co.square()).sqrt() + co * (a2 + (1 - a2) * ci.square()).sqrt()

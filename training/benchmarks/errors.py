@@ -27,12 +27,16 @@ def log_error(estimate: Tensor, truth: Tensor) -> Tensor:
 
 def scaled_log_error(estimate: Tensor, truth: Tensor) -> float:
     """`log_error` after the one grey scale that makes it least."""
-    best = torch.zeros(())
+    return float(log_error(estimate * best_scale(estimate, truth), truth))
+
+
+def best_scale(estimate: Tensor, truth: Tensor) -> Tensor:
+    """One for a whole batch."""
+    best = (mean(truth).sum() / mean(estimate).sum().clamp(min=1e-20)).log2()
     for reach in (4.0, 0.5, 0.06):
         stops = best + torch.linspace(-reach, reach, 17)
-        errors = log_error(estimate * stops.exp2().view(-1, 1, 1, 1), truth)
-        best = stops[errors.argmin()]
-    return float(errors.min())
+        best = stops[torch.stack([log_error(estimate * stop.exp2(), truth).mean() for stop in stops]).argmin()]
+    return best.exp2()
 
 
 def main_direction(light: Tensor) -> Tensor:

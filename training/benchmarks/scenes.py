@@ -45,12 +45,14 @@ class Scene:
         return f"{finish} {'metal' if self.material[3] > 0.5 else 'non-metal'}"
 
 
-def scenes(panoramas: Path, merl: Path | None, split: str, count: int, seed: int = 0) -> Iterator[Scene]:
+def scenes(
+    panoramas: Path, merl: Path | None, split: str, count: int, seed: int = 0, kinds: tuple[str, ...] = ()
+) -> Iterator[Scene]:
     """The split's panoramas in turn. With MERL, two probes in three are measured materials and the third Principled.
 
     MERL has no validation split, so validation uses its training materials.
     """
-    places = load_panoramas(panoramas, split, 2 * _RENDER_RINGS)
+    places = [each for each in load_panoramas(panoramas, split, 2 * _RENDER_RINGS) if each.kind in kinds or not kinds]
     measured = load_merl(merl, "test" if split == "test" else "train") if merl else []
     rng = np.random.default_rng(seed)
     order = rng.permutation(len(measured))

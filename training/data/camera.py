@@ -53,12 +53,12 @@ def photograph(rng: Generator, ball: Tensor, matte: Tensor, light: Tensor, metal
             mark, paint = _mark(rng, x, y, metal)
             pixels, blemish = torch.lerp(pixels, lit * paint, mark), torch.maximum(blemish, mark)
     if real and rng.random() < 0.4:  # glare in the lens
-        glare = F.interpolate(_blur(F.avg_pool2d(pixels, 2), rng.uniform(1, 3)), size, mode="bilinear")
+        glare = F.interpolate(gaussian_blur(F.avg_pool2d(pixels, 2), rng.uniform(1, 3)), size, mode="bilinear")
         pixels = torch.lerp(pixels, glare, log_uniform(rng, 0.002, 0.03))
     if real and rng.random() < 0.3:  # dust on the ball and haze in the lens lift the blacks
         pixels = pixels + pixels[..., ::4, ::4].median() * log_uniform(rng, 0.01, 0.3)
     if real and rng.random() < 0.25:  # defocus
-        pixels = _blur(pixels, rng.uniform(0.4, 1.1))
+        pixels = gaussian_blur(pixels, rng.uniform(0.4, 1.1))
 
     mask = _mask(rng, x, y)
     if rng.random() < (0.75 if real else 0.25):
@@ -85,7 +85,7 @@ def _eight_bits(rng: Generator, pixels: Tensor, mask: Tensor, blemish: Tensor, r
     encoded = encode_srgb(apply_tone(exposed, tone) if tone.any() else exposed)
     if rng.random() < 0.4:  # JPEG keeps colour at half the resolution
         grey = encoded.mean(1, keepdim=True)
-        encoded = (grey + _blur(encoded - grey, rng.uniform(0.4, 1))).clamp(0, 1)
+        encoded = (grey + gaussian_blur(encoded - grey, rng.uniform(0.4, 1))).clamp(0, 1)
     # A larger picture averages its steps away.
     levels = 255 * rng.choice([1, 3])
     stored = decode_srgb((encoded * levels).round() / levels)
@@ -140,7 +140,7 @@ def _normal(rng: Generator, shape: tuple[int, ...]) -> Tensor:
     return torch.randn(shape, generator=torch.Generator().manual_seed(int(rng.integers(2**62))))
 
 
-def _blur(pixels: Tensor, sigma: float) -> Tensor:
+def gaussian_blur(pixels: Tensor, sigma: float) -> Tensor:
     steps = torch.arange(pixels.shape[-1])
     matrix = (-0.5 * ((steps - steps[:, None]) / sigma).square()).clamp(min=-30).softmax(1)
     return matrix @ pixels @ matrix.T

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
 
+from delight_engine.materials import Phong
 from delight_engine.shading.brdf import Angles
 
 from .lights import log_uniform
@@ -36,6 +37,7 @@ class Measured:
     layers: tuple[tuple[Tensor, Tensor], ...]
     roughness: float  # of its GGX fit
     metallic: float  # 1 or 0 where that fit leaves no doubt, else NaN
+    phong: Phong  # its fit
 
     def __call__(self, angles: Angles) -> Tensor:
         cos_in, sin2_half, cos_diff = torch.broadcast_tensors(angles.cos_in, angles.sin2_half, angles.cos_diff)
@@ -52,8 +54,8 @@ class Measured:
 
 
 def load_merl(folder: Path, split: str) -> list[Measured]:
-    """The `train` or `test` materials of a folder with `neural.npz`, `split.csv` and `ggx_fits.csv`."""
-    splits, fits = (_rows(folder / name) for name in ("split.csv", "ggx_fits.csv"))
+    """The `train` or `test` materials of a folder with `neural.npz`, `split.csv` and the two tables of fits."""
+    splits, fits, phongs = (_rows(folder / f"{name}.csv") for name in ("split", "ggx_fits", "phong_fits"))
     arrays = dict(np.load(folder / "neural.npz"))
     materials = []
     for index, name in enumerate(arrays["names"].tolist()):
@@ -61,7 +63,11 @@ def load_merl(folder: Path, split: str) -> list[Measured]:
             layers = tuple(
                 (torch.from_numpy(arrays[f"W{n}"][index]), torch.from_numpy(arrays[f"b{n}"][index])) for n in (1, 2, 3)
             )
-            materials.append(Measured(name, layers, float(fits[name]["alpha"]) ** 0.5, _metallic(fits[name])))
+            colours = [
+                _MERL_GAIN * float(phongs[name][f"{part}_{channel}"]) for part in ("kd", "ks") for channel in "rgb"
+            ]
+            phong = Phong.from_values([*colours, float(phongs[name]["n"])])
+            materials.append(Measured(name, layers, float(fits[name]["alpha"]) ** 0.5, _metallic(fits[name]), phong))
     return materials
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from delight_engine.capture.ball import Ball
 from delight_engine.capture.probe import unwrap
 from delight_engine.decompose.evidence import PROBE_RINGS
+from delight_engine.materials import Phong
 from delight_engine.shading.directions import camera_to_world
 from delight_engine.shading.kernel import build_kernel, convolve
 from delight_engine.shading.renderer import irradiance, principled_shader
@@ -20,10 +21,12 @@ from .finishes import glass, translucent, varnished
 from .lights import random_light, random_pose
 from .materials import Measured, load_merl, random_principled
 from .panoramas import load_panoramas
+from .phong_balls import phong_ball, random_phong
 
 _RINGS = 96
 _PICTURE_SIZES = (64, 88, 128, 128, 160, 176)
 _MEASURED_SHARE = 0.38
+_PHONG_SHARE = 0.09
 _KNOWN_SHARE = 0.12
 _GLASS_SHARE = 0.03
 
@@ -64,6 +67,10 @@ class ProbeSource:
         opaque = rng.random() > _GLASS_SHARE
         if not opaque:
             ball, material = glass(rng, self.sharp[rng.integers(len(self.sharp))].radiance, camera, _RINGS), known
+        elif self.measured and rng.random() < _PHONG_SHARE:  # as in matcaps and older renders, with no Fresnel
+            values, material = random_phong(rng, self.measured), known.clone()
+            material[0, 3:5] = torch.tensor(Phong.from_values(values.tolist()).as_principled().values()[3:5])
+            ball = phong_ball(values, light)
         elif self.measured and rng.random() < _MEASURED_SHARE:
             measured = self.measured[rng.integers(len(self.measured))]
             material = known.clone()

@@ -1,7 +1,5 @@
 """Training the default method: the light is judged by the balls it lights, the material by how it renders."""
 
-from pathlib import Path
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -14,7 +12,7 @@ from delight_engine.shading.disc import from_angular, to_angular
 from delight_engine.shading.renderer import irradiance, principled_shader, white_metal
 
 from ..data.probes import Example, ProbeSource
-from .task import Batch
+from .task import Batch, Folders
 
 # Each error enters by its root, so that easy balls, which users care about most, are not drowned by hopeless ones.
 _ROOT_WEIGHTS = {"mirror": 2.6, "glossy": 0.4, "rough": 1.5, "matte": 1.5, "material": 0.7, "resynthesis": 0.8}
@@ -26,8 +24,8 @@ def network() -> nn.Module:
     return ProbeNet()
 
 
-def source(panoramas: Path, merl: Path | None, split: str) -> ProbeSource:
-    return ProbeSource(panoramas, merl, split)
+def source(folders: Folders, split: str) -> ProbeSource:
+    return ProbeSource(folders.need("panoramas"), folders.merl, split)
 
 
 def losses(network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:

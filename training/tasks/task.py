@@ -1,12 +1,28 @@
 """What the trainer needs to know about a network."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from numpy.random import Generator
 from torch import Tensor, nn
 
+from delight_engine.errors import DeLightError
+
 Batch = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Folders:
+    """The data that the user gave."""
+
+    panoramas: Path | None
+    merl: Path | None
+
+    def need(self, name: str) -> Path:
+        if (folder := getattr(self, name)) is None:
+            raise DeLightError(f"this network needs --{name}")
+        return Path(folder)
 
 
 class Source(Protocol):
@@ -14,11 +30,11 @@ class Source(Protocol):
 
 
 class Task(Protocol):
-    """A module with these functions is a task."""
+    """A module or an object with these functions is a task."""
 
     def network(self) -> nn.Module: ...
 
-    def source(self, panoramas: Path, merl: Path | None, split: str) -> Source: ...
+    def source(self, folders: Folders, split: str) -> Source: ...
 
     def losses(self, network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
         """`loss` is minimised and chooses the best weights; the other entries are only logged."""

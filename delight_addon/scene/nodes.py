@@ -17,3 +17,9 @@ def add_node(tree: bpy.types.NodeTree, kind: str, x: float, y: float = 0, label:
     node = tree.nodes.new(kind)
     node.location, node.label, node.select = (x, y), label, False
     return node
+
+
+def node_of(owner: Any, kind: str) -> Any:
+    """The first node of this type, if there is one. Names are translated, and types are not."""
+    tree = owner and owner.node_tree
+    return next((node for node in tree.nodes if node.type == kind), None) if tree else None

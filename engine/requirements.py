@@ -1,0 +1,16 @@
+"""What pip is asked for, by the quickstart, the offline zip and the add-on's install button."""
+
+import sys
+import tomllib
+from pathlib import Path
+
+# On Linux the usual build is one for CUDA, of several gigabytes.
+TORCH = "torch==2.13.0+cpu" if sys.platform == "linux" else "torch==2.13.0"
+TORCH_LINKS = ["--find-links", "https://download.pytorch.org/whl/cpu/torch/"] if sys.platform == "linux" else []
+DOWNLOAD_MB, INSTALLED_MB = 300, 1100
+
+
+def requirements() -> list[str]:
+    """From `pyproject.toml`, which a checkout and the extension both hold."""
+    project = tomllib.loads((Path(__file__).resolve().parents[1] / "pyproject.toml").read_text("utf-8"))
+    return [TORCH, *project["project"]["dependencies"]]
