@@ -29,7 +29,7 @@ def register() -> None:
     for owner, name, definition in _PROPERTIES:
         setattr(owner, name, definition)
     _handles.append(bpy.types.SpaceImageEditor.draw_handler_add(marking.draw_circle, (), "WINDOW", "POST_PIXEL"))
-    _handles.append(bpy.utils.register_cli_command("delight", command.main))
+    _handles.append(bpy.utils.register_cli_command("delight", command.main))  # type: ignore[func-returns-value]
 
 
 def unregister() -> None:

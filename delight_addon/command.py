@@ -88,17 +88,11 @@ def _stage(
     """Make whichever of the two files is wanted and is missing or older than its result."""
     folder = Path(entry["folder"]).absolute()
     with naming(folder):
-        wanted = {
-            "blend": _blend_path(folder) if extras.blend else None,
-            "preview": extras.preview and folder / "preview.png",
-        }
-        entry |= {name: str(path) for name, path in wanted.items() if path}
-        newest = max(Path(each).stat().st_mtime for each in filter(None, (folder / RESULT, template)))
-        due = {
-            name: path
-            for name, path in wanted.items()
-            if path and not (path.exists() and path.stat().st_mtime >= newest)
-        }
+        paths = {"blend": _blend_path(folder), "preview": folder / "preview.png"}
+        wanted = {name: path for name, path in paths.items() if getattr(extras, name)}
+        entry |= {name: str(path) for name, path in wanted.items()}
+        newest = max((folder / RESULT).stat().st_mtime, Path(template).stat().st_mtime if template else 0)
+        due = {name: path for name, path in wanted.items() if not (path.exists() and path.stat().st_mtime >= newest)}
         if not due:
             return
         scene = _scene(folder, command, template, extras, chosen)

@@ -82,7 +82,7 @@ def run_batch(batch: Batch, report: Report, tell: Callable[[int, int, Outcome], 
     """Goes on past bad files, and gives the summary. `tell` hears of each outcome, with its number and their count."""
     start, jobs, out = time.monotonic(), batch.jobs(), Path(batch.out)
     if batch.sets and (reference := _reference_exposure(jobs)):
-        jobs = [replace(job, options=replace(job.options, exposure=reference)) for job in jobs]  # type: ignore[call-arg]
+        jobs = replace(batch, options=batch.options | {"exposure": reference}).jobs()
     jobs, outcomes, taken = batch.share(jobs), [], set[Path]()
     for job in jobs:
         outcomes.append(_run(job, out, taken, batch.force, report))

@@ -14,7 +14,7 @@ _BAND_ROWS = 256
 
 
 def write_plate(photo: Photo, stem: Path, largest: int | None = None) -> tuple[Path, int]:
-    """The file, and the photo's pixels to each of its own. With `largest` it is a PNG to mark on, exposed to be seen."""
+    """The file, and the photo's pixels to each of its own. With `largest` it is a well exposed PNG."""
     step, gain = math.ceil(max(photo.width, photo.height) / largest) if largest else 1, 1.0
     if largest:
         gain = max(float(photo.limited), 0.8 / (float(photo.overview(128)[0].quantile(0.97)) + 1e-20))
@@ -25,5 +25,8 @@ def write_plate(photo: Photo, stem: Path, largest: int | None = None) -> tuple[P
         values = photo.region(box, step).radiance[0].permute(1, 2, 0)
         pixels[top : top + _BAND_ROWS] = values.clamp(max=6e4) if floats else (encode_srgb(values * gain) * 255).round()
     path = stem.with_suffix(".exr" if floats else ".png")
-    (write_exr if floats else write_codes)(path, pixels)
+    if floats:
+        write_exr(path, pixels)
+    else:
+        write_codes(path, pixels.view(np.uint8))
     return path, step

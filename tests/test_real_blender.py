@@ -70,7 +70,9 @@ def test_the_engine_and_weights_are_the_zips_own(home, paint_file):
 
 def test_the_batch_script_and_its_exit_code(home, paint_file):
     script = home / "extensions/user_default/delight/delight_addon/batch.py"
-    done = blender(home, "-b", "--python", script, "--", "decompose", paint_file, "absent.jpg", "--out", "out", "--preview")
+    done = blender(
+        home, "-b", "--python", script, "--", "decompose", paint_file, "absent.jpg", "--out", "out", "--preview"
+    )
     assert done.returncode == 1 and "absent.jpg" in done.stderr and (home / "out/ball/preview.png").exists()
     done = blender(home, "--command", "delight", "decompose", paint_file, "--out", "out")
     assert done.returncode == 0 and '"skipped": 1' in done.stdout

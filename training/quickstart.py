@@ -28,9 +28,7 @@ def main() -> None:
     run("pip", "install", "--quiet", "--retries", "1", *pins["TORCH_LINKS"], pins["TORCH"], "--editable", ".[dev]")
     run("delight_training.extension", "dist")
     run("delight_training.example", "example")
-    print(
-        f"In Blender, install {CHECKOUT / 'dist' / 'delight.zip'}, then press Install Engine or set its Python to {python}"
-    )
+    print(f"In Blender, install {CHECKOUT / 'dist/delight.zip'}. Press Install Engine, or set its Python to {python}")
 
 
 if __name__ == "__main__":

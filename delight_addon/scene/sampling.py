@@ -55,7 +55,7 @@ def sample_normals(context: Any, target: Any, width: int, height: int) -> tuple[
     vectors = (shares * corner_normals[faces]).sum(1) @ np.array(aim.to_matrix())
     normals = np.zeros((size[1], size[0], 3), np.float16)
     normals[cells[struck, 1], cells[struck, 0]] = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30)
-    return normals[::-1], tuple(aim)
+    return normals[::-1], (aim.w, aim.x, aim.y, aim.z)
 
 
 def _triangles(target: Any, to_camera: Matrix) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

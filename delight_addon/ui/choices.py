@@ -99,10 +99,10 @@ class ProbeChoices:
         name="Method", description="The others are the paper's, for comparison", items=_listed(METHODS), **FRESH
     )
     use_circle: BoolProperty(name="Circle", description="Say where the ball is, instead of searching for it", **FRESH)
-    circle: _circle("The ball")  # type: ignore[valid-type]
+    circle: _circle("The ball")
     mask: StringProperty(name="Mask", description="A picture that is black over stands, fingers and labels", **FILE)
     normals: StringProperty(name="Normals", description="The normal map of an object that is not a ball", **FILE)
-    color_space: _color_space()  # type: ignore[valid-type]
+    color_space: _color_space()
     focal_length: FloatProperty(
         name="Focal Length",
         description="35 mm equivalent. 0 takes it from the photo, if it is uncropped",
@@ -152,12 +152,12 @@ class ScanChoices:
     )
     mask: StringProperty(name="Mask", description="A picture that is white on the object", **FILE)
     use_circle: BoolProperty(name="Chrome Ball", description="Say where the chrome ball is", **FRESH)
-    circle: _circle("The chrome ball")  # type: ignore[valid-type]
+    circle: _circle("The chrome ball")
     use_grey_card: BoolProperty(
         name="Grey Card", description="An 18% grey card in the frame fixes the Base Color", **FRESH
     )
-    grey_card: _circle("A circle on the card")  # type: ignore[valid-type]
-    color_space: _color_space()  # type: ignore[valid-type]
+    grey_card: _circle("A circle on the card")
+    color_space: _color_space()
     method: EnumProperty(
         name="Method", description="The others are published ones", items=_listed(SCAN_METHODS), **FRESH
     )

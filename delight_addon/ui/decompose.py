@@ -20,7 +20,7 @@ from .jobs import JobOperator
 HIDDEN: dict[str, Any] = {"options": {"SKIP_SAVE", "HIDDEN"}}
 
 
-class DELIGHT_OT_decompose_probe(ProbeChoices, JobOperator, bpy.types.Operator):
+class DELIGHT_OT_decompose_probe(ProbeChoices, JobOperator):
     """Recover the light and the material from a photograph of a ball, for the world and the active mesh"""
 
     bl_idname = "delight.decompose_probe"

@@ -1,7 +1,7 @@
 """The base of every operator that needs the engine: a click goes on in the background, and a script waits."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 
@@ -9,10 +9,10 @@ from ...engine.errors import DeLightError
 from .. import client
 from ..runtime import runtime
 
-_Base = bpy.types.Operator if TYPE_CHECKING else object
+NO_UNDO: set[Any] = set()
 
 
-class JobOperator(_Base):  # type: ignore[misc]
+class JobOperator(bpy.types.Operator):
     bl_options = {"UNDO"}  # noqa: RUF012
 
     _clicked = False

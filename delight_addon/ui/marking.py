@@ -18,7 +18,7 @@ from .jobs import JobOperator
 _LARGEST = 2048
 
 
-class DELIGHT_OT_mark_ball(JobOperator, bpy.types.Operator):
+class DELIGHT_OT_mark_ball(JobOperator):
     """Show an upright copy of the photo in the Image Editor, with the ball that was found, to correct or to mask"""
 
     bl_idname = "delight.mark_ball"
@@ -37,7 +37,7 @@ class DELIGHT_OT_mark_ball(JobOperator, bpy.types.Operator):
     def finish(self, context: bpy.types.Context, answer: dict[str, Any]) -> None:
         settings = self.scene(context).delight
         if not settings.marked:  # which may have paint on it
-            discard_unused(*(image for image in bpy.data.images if "delight marks" in image))
+            discard_unused(*(image for image in bpy.data.images if image.get("delight marks")))
             settings.marked = packed_image("DeLight Marks", Path(answer["file"]), SRGB)
             settings.unmarked = packed_image(".DeLight Unmarked", Path(answer["file"]), SRGB)
             settings.marked["delight marks"] = settings.unmarked["delight marks"] = True
@@ -113,7 +113,10 @@ def draw_circle() -> None:
         )
         gpu.state.line_width_set(2)
         draw_circle_2d(
-            centre, (1, 0.6, 0.1, 1) if settings.use_circle else (0.2, 1, 0.3, 1), edge[0] - centre[0], segments=128
+            tuple(centre),
+            (1, 0.6, 0.1, 1) if settings.use_circle else (0.2, 1, 0.3, 1),
+            edge[0] - centre[0],
+            segments=128,
         )
         gpu.state.line_width_set(1)
 

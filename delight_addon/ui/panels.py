@@ -1,6 +1,6 @@
 """The DeLight tab of the 3D view's and the Image Editor's sidebars."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 
@@ -11,17 +11,16 @@ from .marking import is_marking
 from .preferences import draw_install
 from .widgets import draw_status, optional, paragraphs, split_layout
 
-_Base = bpy.types.Panel if TYPE_CHECKING else object
 _CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
 
-class _Sidebar(_Base):  # type: ignore[misc]
+class _Sidebar(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "DeLight"
 
 
-class DELIGHT_PT_probe(_Sidebar, bpy.types.Panel):
+class DELIGHT_PT_probe(_Sidebar):
     bl_label = "Probe"
 
     def draw(self, context: Any) -> None:
@@ -52,7 +51,7 @@ class DELIGHT_MT_matcaps(bpy.types.Menu):
                 choice.data_path, choice.value = "scene.delight.matcap", light.name
 
 
-class DELIGHT_PT_options(_Sidebar, bpy.types.Panel):
+class DELIGHT_PT_options(_Sidebar):
     bl_label, bl_parent_id, bl_options = "Options", "DELIGHT_PT_probe", _CLOSED
 
     def draw(self, context: Any) -> None:
@@ -80,11 +79,12 @@ class DELIGHT_UL_probes(bpy.types.UIList):
             layout.label(icon="WORLD")
 
 
-class DELIGHT_PT_result(_Sidebar, bpy.types.Panel):
+class DELIGHT_PT_result(_Sidebar):
     bl_label = "Results"
 
     def draw(self, context: Any) -> None:
-        layout, settings = self.layout, context.scene.delight
+        layout: Any = self.layout
+        settings = context.scene.delight
         if not (probe := settings.probe):
             layout.operator("delight.load_result", icon="FILEBROWSER")
             return
@@ -115,7 +115,7 @@ class _OfResult(_Sidebar):
         return bool(context.scene.delight.probe)
 
 
-class DELIGHT_PT_adjust(_OfResult, bpy.types.Panel):
+class DELIGHT_PT_adjust(_OfResult):
     bl_label = "Adjust"
 
     def draw(self, context: Any) -> None:
@@ -133,14 +133,14 @@ class DELIGHT_PT_adjust(_OfResult, bpy.types.Panel):
                 column.prop(material.delight, name)
 
 
-class DELIGHT_PT_export(_OfResult, bpy.types.Panel):
+class DELIGHT_PT_export(_OfResult):
     bl_label = "Export"
 
     def draw(self, context: Any) -> None:
         _buttons(self.layout, ("export_light", "EXPORT"), ("bake_matcap", "MATSPHERE"))
 
 
-class DELIGHT_PT_scan(_Sidebar, bpy.types.Panel):
+class DELIGHT_PT_scan(_Sidebar):
     bl_label, bl_options = "Scan Surface", _CLOSED
 
     def draw(self, context: Any) -> None:
@@ -154,7 +154,7 @@ class DELIGHT_PT_scan(_Sidebar, bpy.types.Panel):
         paragraphs(layout, context, scan.summary, "DOT")
 
 
-class DELIGHT_PT_scan_options(_Sidebar, bpy.types.Panel):
+class DELIGHT_PT_scan_options(_Sidebar):
     bl_label, bl_parent_id, bl_options = "Options", "DELIGHT_PT_scan", _CLOSED
 
     def draw(self, context: Any) -> None:
@@ -166,8 +166,8 @@ class DELIGHT_PT_scan_options(_Sidebar, bpy.types.Panel):
         layout.prop(scan, "method")
 
 
-class DELIGHT_PT_marking(_Sidebar, bpy.types.Panel):
-    bl_label, bl_space_type = "Ball", "IMAGE_EDITOR"
+class DELIGHT_PT_marking(_Sidebar):
+    bl_label, bl_space_type = "Ball", "IMAGE_EDITOR"  # type: ignore[assignment]
 
     @classmethod
     def poll(cls, context: Any) -> bool:

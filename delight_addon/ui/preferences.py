@@ -13,7 +13,7 @@ from ...engine.errors import DeLightError, naming
 from ...engine.requirements import DOWNLOAD_MB, INSTALLED_MB
 from .. import client
 from ..runtime import EXTENSION, local_wheels, needs_install, runtime
-from .jobs import JobOperator
+from .jobs import NO_UNDO, JobOperator
 from .widgets import draw_status, paragraphs
 
 
@@ -64,12 +64,12 @@ def draw_install(layout: Any, context: bpy.types.Context) -> None:
     )
 
 
-class DELIGHT_OT_install_engine(JobOperator, bpy.types.Operator):
+class DELIGHT_OT_install_engine(JobOperator):
     """Install PyTorch and the engine's other dependencies into the extension's own folder"""
 
     bl_idname = "delight.install_engine"
     bl_label = "Install Engine"
-    bl_options = set()  # noqa: RUF012
+    bl_options = NO_UNDO
 
     _draft: Path | None = None
 

@@ -100,8 +100,8 @@ class DeLightWorld(bpy.types.PropertyGroup):
         set=lambda self, value: setattr(world.strength(self.id_data), "default_value", 2**value),
         options=set(),
     )
-    rotation: _turn("z", "Rotation", "Turns the light and its lamps about the vertical")  # type: ignore[valid-type]
-    pitch: _turn("x", "Pitch", "Corrects the camera's estimated pitch, to level the horizon")  # type: ignore[valid-type]
+    rotation: _turn("z", "Rotation", "Turns the light and its lamps about the vertical")
+    pitch: _turn("x", "Pitch", "Corrects the camera's estimated pitch, to level the horizon")
 
 
 def _drive(controls: Any, context: bpy.types.Context) -> None:
@@ -119,8 +119,8 @@ class DeLightMaterial(bpy.types.PropertyGroup):
     made_from: StringProperty(description="Stands for the result")
     fingerprint: StringProperty(description="Stands for the nodes as they were made")
     applied: FloatVectorProperty(size=7, description="The Phong values that the nodes last followed")
-    diffuse: _colour("Diffuse")  # type: ignore[valid-type]
-    specular: _colour("Specular")  # type: ignore[valid-type]
+    diffuse: _colour("Diffuse")
+    specular: _colour("Specular")
     gloss: FloatProperty(
         name="Gloss",
         description="Phong's exponent. It drives either shader",

@@ -2,7 +2,7 @@
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.props import IntProperty, StringProperty
@@ -19,13 +19,11 @@ from ..scene.images import as_file, packed_image
 from ..scene.lamps import add_lamps, remove_lamps
 from ..scene.material import values_of
 from .choices import FOLDER
-from .jobs import JobOperator
+from .jobs import NO_UNDO, JobOperator
 from .marking import show_image
 
-_Base = bpy.types.Operator if TYPE_CHECKING else object
 
-
-class _OnProbe(_Base):  # type: ignore[misc]
+class _OnProbe(bpy.types.Operator):
     """An operator on the active result that needs no engine."""
 
     bl_options = {"UNDO"}  # noqa: RUF012
@@ -46,7 +44,7 @@ class _OnProbe(_Base):  # type: ignore[misc]
         return {"FINISHED"}
 
 
-class DELIGHT_OT_load_result(_OnProbe, bpy.types.Operator):
+class DELIGHT_OT_load_result(_OnProbe):
     """Add a result folder that the command line or a batch wrote"""
 
     bl_idname = "delight.load_result"
@@ -67,7 +65,7 @@ class DELIGHT_OT_load_result(_OnProbe, bpy.types.Operator):
         library.store(context.scene, folder, folder.name, digest([folder]))
 
 
-class DELIGHT_OT_forget_probe(_OnProbe, bpy.types.Operator):
+class DELIGHT_OT_forget_probe(_OnProbe):
     """Remove this result from the list. Its world and material stay while they are in use"""
 
     bl_idname = "delight.forget_probe"
@@ -77,7 +75,7 @@ class DELIGHT_OT_forget_probe(_OnProbe, bpy.types.Operator):
         library.forget(context.scene)
 
 
-class DELIGHT_OT_show_sheet(_OnProbe, bpy.types.Operator):
+class DELIGHT_OT_show_sheet(_OnProbe):
     """Show this result's whole sheet in the Image Editor"""
 
     bl_idname = "delight.show_sheet"
@@ -87,7 +85,7 @@ class DELIGHT_OT_show_sheet(_OnProbe, bpy.types.Operator):
         show_image(context, probe.sheet)
 
 
-class DELIGHT_OT_use_light(_OnProbe, bpy.types.Operator):
+class DELIGHT_OT_use_light(_OnProbe):
     """Light the scene with this result"""
 
     bl_idname = "delight.use_light"
@@ -97,7 +95,7 @@ class DELIGHT_OT_use_light(_OnProbe, bpy.types.Operator):
         library.use_light(context.scene, probe)
 
 
-class DELIGHT_OT_use_material(_OnProbe, bpy.types.Operator):
+class DELIGHT_OT_use_material(_OnProbe):
     """Put this result's material on the selected objects"""
 
     bl_idname = "delight.use_material"
@@ -110,7 +108,7 @@ class DELIGHT_OT_use_material(_OnProbe, bpy.types.Operator):
             raise DeLightError(f"The material was not assigned: {obstacles[0]}")
 
 
-class DELIGHT_OT_align_world(_OnProbe, bpy.types.Operator):
+class DELIGHT_OT_align_world(_OnProbe):
     """Turn this result's light to the camera's heading, or to its whole pose if it carries the photo as its plate"""
 
     bl_idname = "delight.align_world"
@@ -120,7 +118,7 @@ class DELIGHT_OT_align_world(_OnProbe, bpy.types.Operator):
         _align(context.scene, probe)
 
 
-class DELIGHT_OT_reference_balls(_OnProbe, bpy.types.Operator):
+class DELIGHT_OT_reference_balls(_OnProbe):
     """Add a chrome, a recovered and a grey ball on a shadow catcher, at the 3D cursor"""
 
     bl_idname = "delight.reference_balls"
@@ -131,12 +129,12 @@ class DELIGHT_OT_reference_balls(_OnProbe, bpy.types.Operator):
         shot.add_balls(scene, library.material_of(probe, scene.delight.shader), scene.cursor.location.copy())
 
 
-class DELIGHT_OT_export_light(_OnProbe, ExportHelper, bpy.types.Operator):
+class DELIGHT_OT_export_light(ExportHelper, _OnProbe):  # type: ignore[misc]
     """Save this result's map, with its lamps in it"""
 
     bl_idname = "delight.export_light"
     bl_label = "Export EXR"
-    bl_options = set()  # noqa: RUF012
+    bl_options = NO_UNDO
     filename_ext = ".exr"
 
     def act(self, context: Any, probe: Any) -> None:
@@ -144,7 +142,7 @@ class DELIGHT_OT_export_light(_OnProbe, ExportHelper, bpy.types.Operator):
         shutil.copyfile(source, path)
 
 
-class DELIGHT_OT_set_up_shot(JobOperator, bpy.types.Operator):
+class DELIGHT_OT_set_up_shot(JobOperator):
     """Make the photo's camera, its plate, a shadow catcher and the composite, lit by this result"""
 
     bl_idname = "delight.set_up_shot"
@@ -173,7 +171,7 @@ class DELIGHT_OT_set_up_shot(JobOperator, bpy.types.Operator):
             )
 
 
-class DELIGHT_OT_add_lamps(JobOperator, bpy.types.Operator):
+class DELIGHT_OT_add_lamps(JobOperator):
     """Move the world's suns and small bright sources into Sun lamps, for crisp shadows"""
 
     bl_idname = "delight.add_lamps"
@@ -207,19 +205,20 @@ class DELIGHT_OT_remove_lamps(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class DELIGHT_OT_bake_matcap(JobOperator, ExportHelper, bpy.types.Operator):
+class DELIGHT_OT_bake_matcap(ExportHelper, JobOperator):  # type: ignore[misc]
     """Save the active object's material under the scene's DeLight world as a matcap, seen from the camera"""
 
     bl_idname = "delight.bake_matcap"
     bl_label = "Bake Matcap"
-    bl_options = set()  # noqa: RUF012
+    bl_options = NO_UNDO
     filename_ext = ".exr"
 
     size: IntProperty(name="Size", description="Pixels", default=512, min=8, max=4096)
 
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[Any]:
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Any:
         self._clicked = True
-        return ExportHelper.invoke(self, context, event)
+        ExportHelper.invoke(self, context, event)
+        return {"RUNNING_MODAL"}
 
     def request(self, context: bpy.types.Context, folder: Path) -> tuple[str, dict[str, Any]]:
         scene, light = context.scene, _own_world(context.scene)

@@ -15,7 +15,7 @@ from .decompose import HIDDEN
 from .jobs import JobOperator
 
 
-class DELIGHT_OT_scan_surface(ScanChoices, JobOperator, bpy.types.Operator):
+class DELIGHT_OT_scan_surface(ScanChoices, JobOperator):
     """Recover normals, heights and a material from photographs under a moved light"""
 
     bl_idname = "delight.scan_surface"

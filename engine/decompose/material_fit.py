@@ -20,7 +20,7 @@ _PHONG_RINGS = 48
 
 
 def fit_phong(probe: Probe, light: Tensor, glosses: Iterable[float], margin: float = 0.0) -> Phong:
-    """For each gloss the two colours are linear least squares. A later gloss must fit better by `margin` to be chosen."""
+    """For each gloss the two colours are linear least squares. A later gloss must fit better by `margin`."""
     probe, light = probe.shrunk(_PHONG_RINGS), shrink(light, _PHONG_RINGS)
     level = mean(probe.radiance * probe.weight).mean()
     seen, light = probe.radiance / level, light / level

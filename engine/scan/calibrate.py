@@ -111,7 +111,7 @@ def _settle(whole: Tensor, values: Tensor, lights: Tensor, normals: Tensor, gues
         n, across, up = a + b + c + d, b - a + d - c, a - c + b - d
         twists = n[2] * up[0] - n[0] * up[2], n[2] * across[1] - n[1] * across[2]
         bends = n[2] * across[0] - n[0] * across[2], n[2] * up[1] - n[1] * up[2]
-        curl = (twists[0] - twists[1]) * (sum(part.square() for part in (*twists, *bends)) + 0.02).rsqrt()  # type: ignore[attr-defined]
+        curl = (twists[0] - twists[1]) * (torch.stack([*twists, *bends]).square().sum(0) + 0.02).rsqrt()
         terms = [
             (unit(scaled) - unit(guess)[:, None]).transpose(0, 1).flatten(1) * (_GUESS / lights.shape[1]) ** 0.5 / 0.08,
             _robust((log_strength - log_strength.mean(1, keepdim=True))[:, None], 0.1, _GUESS / 2),

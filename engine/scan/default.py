@@ -23,7 +23,7 @@ def default_maps(view: View, lights: Tensor) -> Tensor:
         for part, cut in zip(values[:, some].split(step, 2), clipped[some].split(step, 1), strict=True):
             found = network.pixels(part.contiguous().to(device), cut.contiguous().to(device), directions)
             sureness = (-2 * (found.roughness_doubt + 3)).clamp(-8, 3).exp()
-            # Very rough metal looks matte, and matte is far more common. Only a metal may be much brighter than it looks.
+            # Very rough metal looks matte, and matte is far more common. Only metal is much brighter than it looks.
             metal = found.metal_logit.sigmoid() * ((0.65 - found.roughness) / 0.15).clamp(0, 1)
             gain = found.gain.clamp(max=1.08)
             parts = [found.matte * gain, found.roughness, sureness, metal, found.gain / gain, found.context]

@@ -41,7 +41,7 @@ class LightNet(nn.Module):
         self.head.weight.data.mul_(0.1)
 
     def forward(self, pictures: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Directions (B, L, 3) and log intensities (B, L), from pictures (B, L, 3, SIZE, SIZE) and masks (B, SIZE, SIZE)."""
+        """Directions (B, L, 3) and log intensities (B, L), from pictures (B, L, 3, S, S) and masks (B, S, S)."""
         batch, lights = pictures.shape[:2]
         mask = mask[:, None]
         area = mask.mean((2, 3), keepdim=True)

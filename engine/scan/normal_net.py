@@ -123,7 +123,8 @@ class NormalNet(nn.Module):
     def forward(self, loose: tuple[Tensor, ...], patches: tuple[Tensor, ...], bf16: bool) -> tuple[Pixels, Tensor]:
         """For training: both lots of pixels at once, and the normals of the patches, whose last part is their mask."""
         *parts, mask = patches
-        found = self.pixels(*(torch.cat(pair, -1) for pair in zip(loose, parts, strict=True)), bf16=bf16)  # type: ignore[call-arg]
+        values, clipped, lights = (torch.cat(pair, -1) for pair in zip(loose, parts, strict=True))
+        found = self.pixels(values, clipped, lights, bf16)
         context = found.context[:, -mask.numel() :].view(-1, len(mask), *mask.shape[2:]).transpose(0, 1)
         return found, self.neighbours(context, mask, bf16)
 

@@ -1,4 +1,4 @@
-"""Run by `blender -b` with a Python that has nothing installed: install, fail to install again, and press the button."""
+"""Run by `blender -b` with a bare Python: install, fail to install again, and press the button."""
 
 import json
 import sys

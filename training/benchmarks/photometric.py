@@ -4,9 +4,11 @@ import json
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -76,13 +78,13 @@ def photometric(diligent: Path, weights: Path | None, merl: Path | None, plot: P
 def _published(files: dict[str, Path], normals: str | None, lights: str | None) -> Row:
     """Without a network of normals, least squares gives them. Without one of lights, they are only placeholders."""
 
-    def load(name: str) -> object:
+    def load(name: str) -> Callable[[], Any]:
         network = TASKS[name].network()
         load_weights(network, files[name])
         return partial(lambda loaded: loaded, network.to(network_device()).eval())
 
-    method = Method(partial(ps_fcn_maps, load(normals))) if normals else methods.l2  # type: ignore[arg-type]
-    calibrate = partial(lcnet_lights, load(lights)) if lights else _placeholders  # type: ignore[arg-type]
+    method = Method(partial(ps_fcn_maps, load(normals))) if normals else methods.l2
+    calibrate = partial(lcnet_lights, load(lights)) if lights else _placeholders
     return replace(method, calibrate=calibrate), sum(_budget(files[name]) for name in (normals, lights) if name)
 
 
@@ -124,7 +126,7 @@ def _measure(
     return row | {"training, core-minutes": budget, "CPU seconds": seconds}
 
 
-def _degrees(a: NDArray[np.floating], b: NDArray[np.floating]) -> float:
+def _degrees(a: NDArray[Any], b: NDArray[Any]) -> float:
     return float(np.degrees(np.arccos((a * b).sum(-1).clip(-1, 1))).mean())
 
 

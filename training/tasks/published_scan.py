@@ -1,6 +1,7 @@
 """Training PS-FCN, LCNet and their variants, on their authors' losses."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -60,7 +61,7 @@ class Lights:
     def losses(self, network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
         with torch.autocast(batch["mask"].device.type, torch.bfloat16, bf16):
             answers = network(as_shot(batch), batch["mask"])
-        directions, intensities = getattr(network, "module", network).lights(answers)
+        directions, intensities = cast(LcNet, getattr(network, "module", network)).lights(answers)
         lights, strengths = batch["lights"], batch["intensities"]
         if self.output == "classes":
             wanted = classes_of(lights, strengths).flatten(0, 1).T

@@ -30,7 +30,7 @@ def mismeasured(lights: Tensor) -> Tensor:
 
 
 def record(values: Tensor, shots: int, spoil: bool = True) -> tuple[Tensor, Tensor]:
-    """Values (3, L, P) as cameras store them, and where they clip (L, P). Each of `shots` has an equal run of pixels."""
+    """Values (3, L, P) as cameras store them, and where they clip (L, P). `shots` have equal runs of pixels."""
     count = values.shape[1]
     values = values.view(3, count, shots, -1)
     own = typical(values.mean(0).flatten(1)).view(shots, -1)
