@@ -61,12 +61,13 @@ def read_json(path: Path, parse: Callable[[dict[str, Any]], Any]) -> Any:
     with naming(path):
         try:
             data = json.loads(path.read_bytes())
+            json.dumps(data, allow_nan=False)
             if data["format"] > FORMAT:
                 raise DeLightError(f"it has format {data['format']}, from a later DeLight: upgrade to read it")
             return parse(data)
         except KeyError as error:
             raise DeLightError(f"it is not a whole DeLight result of this kind: {error} is missing") from error
-        except (ValueError, TypeError, AttributeError) as error:
+        except (ValueError, TypeError, AttributeError, IndexError) as error:
             raise DeLightError(f"it is not a DeLight result, or is damaged ({error})") from error
 
 

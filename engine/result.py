@@ -96,13 +96,16 @@ def parse_result(data: dict[str, Any]) -> Result:
 
 def _ball(data: dict[str, Any]) -> BallResult:
     phong = data["phong"]
-    return BallResult(
+    ball = BallResult(
         file=data.get("file", ""),
         circle=triple(data.get("circle", (0, 0, 0))),
         principled=Principled.from_sockets(data["principled"]),
         phong=Phong.from_values([*phong["diffuse"], *phong["specular"], phong["gloss"]]),
         fit_error=float(data.get("fit_error", 0)),
     )
+    if min(*ball.principled.values(), *ball.phong.values()) < 0:
+        raise ValueError("a material value is negative")
+    return ball
 
 
 def parse_lamp(data: dict[str, Any]) -> Lamp:

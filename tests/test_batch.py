@@ -80,6 +80,13 @@ def test_two_shards_write_to_one_folder_at_once(probes, tmp_path):
     assert len([read_result(path) for path in (tmp_path / "out").iterdir()]) == 3
 
 
+def test_two_batches_of_the_same_files_leave_one_whole_result_each(probes, tmp_path):
+    command = [sys.executable, "-m", "delight_engine", "decompose", probes, "--out", tmp_path / "out", "--force"]
+    assert [batch.wait() for batch in [subprocess.Popen(command), subprocess.Popen(command)]] == [0, 0]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["1", "10", "2"]
+    assert all(read_result(path) and read_light(path).any() for path in (tmp_path / "out").iterdir())
+
+
 def test_a_days_set_ups_keep_their_relative_brightness(run, tmp_path, capfd):
     day = tmp_path / "day"
     for name, level, shutter in (("a noon", 8, 0.01), ("b dusk", 1, 0.08)):

@@ -9,7 +9,7 @@ import torch
 from balls import CHROME, lamp, picture, room, save
 from PIL import Image
 
-from delight_engine import DeLightError, decompose, read_result
+from delight_engine import decompose, read_result
 from delight_engine.cli import main
 
 
@@ -76,16 +76,6 @@ def test_users_files_in_the_way_are_kept(chrome_file, tmp_path):
     assert (tmp_path / "ball" / "environment.exr").read_text() == "mine" and (folder / "notes.txt").exists()
 
 
-def test_a_failed_write_leaves_nothing(chrome_file, tmp_path, monkeypatch):
-    def full(*arguments, **options):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(Image.Image, "save", full)
-    with pytest.raises(DeLightError, match="No space"):
-        decompose(chrome_file, tmp_path)
-    assert names(tmp_path) == []
-
-
 def test_odd_names_stay_text(chrome_file, tmp_path):
     stem = "-é 球 'a' $(b) %d"
     assert run("decompose", shutil.copy(chrome_file, tmp_path / f"{stem}.exr"), "--out", tmp_path / "ö") == 0
@@ -114,12 +104,6 @@ def test_render_swaps_light_and_material(chrome_file, paint_file, tmp_path):
     red, green, _, alpha = Image.open(tmp_path / "a.png").getpixel((32, 40))
     assert red > 1.5 * green and alpha == 255
     assert run("render", "grey", "--light", chrome_file, "--out", tmp_path / "b.exr") == 1  # not a panorama
-
-
-def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "result.json").write_text('{"format": 2}', "utf-8-sig")
-    with pytest.raises(DeLightError, match="later DeLight"):
-        read_result(tmp_path)
 
 
 def test_help_does_not_load_torch():

@@ -52,6 +52,16 @@ def test_exposure_only_scales_the_light(paint_file, tmp_path, exposure):
     assert relative_l1(as_map(scaled.environment) / exposure, as_map(plain.environment)) < 0.01
 
 
+@pytest.mark.parametrize("material", [CHROME, RED_PAINT])
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_rolled_camera_gives_the_same_level_map(tmp_path, material, quarters):
+    pixels = picture(material, room())
+    upright = decompose(save(tmp_path / "a.exr", pixels), roll=0)
+    rolled = decompose(save(tmp_path / "b.exr", pixels.rot90(-quarters, (1, 2))), roll=90 * quarters)
+    first, second = (shrink(as_map(each.environment), 48) for each in (upright, rolled))
+    assert relative_l1(second, first) < 0.02
+
+
 @pytest.mark.parametrize("material", [CHROME, RED_PAINT, GREY])
 def test_one_lamp_in_the_dark(tmp_path, material):
     direction = torch.tensor([0.5, -0.7, 0.5])

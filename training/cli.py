@@ -91,4 +91,10 @@ def _add_benchmarks(parser: argparse.ArgumentParser) -> None:
     add("captures", "brackets and chrome-grey pairs under a sun", panoramas=True)
     add("real", "light directions in real photographs")("--data", type=Path, required=True, metavar="DIR")
     add("blender", "the renderer, the button and the finder against Cycles")("--count", type=int, default=12)
-    add("speed", "time and memory, beside their floors")
+    option = add("pairs", "DeLight-Net's Table 2, on real grey and chrome balls")
+    option("--data", type=Path, required=True, metavar="DIR")
+    option("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    option, parts = add("speed", "time and memory, beside their floors"), ["probes", "scans", "batches", "button"]
+    option("--parts", nargs="+", choices=parts, default=parts)
+    option("--long", action="store_true", help="also a 24-megapixel scan, 1,000 probes and 200 clicks")
+    option("--panoramas", type=Path, metavar="DIR", help="also time the training data")

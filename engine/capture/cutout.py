@@ -27,6 +27,7 @@ class Cutout:
     toned: bool  # whether a camera's tone curve may be in the values
     fringed: bool = False  # whether it may be from a camera, whose focus and sharpening bleed over the outline
     invalid: int = 0  # how many pixels were left out for being NaN, infinite or negative
+    roll: float = 0.0  # the camera's, in degrees, if the user gave it
 
     def probe(self, rings: int) -> Probe:
         step = max(1, int(self.ball.radius / rings))

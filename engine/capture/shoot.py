@@ -1,7 +1,7 @@
 """From a user's files and options to the balls that they show."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +60,8 @@ def read_shoot(paths: list[Path], options: Options) -> Shoot:
         for index, photo in enumerate(photos):
             _add_photo(shoot, photo, list(options.circles[index : index + 1]), options, every=False)
         shoot.bystanders.clear()
+    for group in (shoot.subjects, shoot.bystanders):
+        group[:] = [replace(each, cutout=replace(each.cutout, roll=options.roll or 0.0)) for each in group]
     shoot.searched = not options.circles and len({subject.path for subject in shoot.subjects}) == 1
     if invalid := sum(subject.cutout.invalid for subject in shoot.subjects):
         shoot.assumptions.append(f"{invalid} NaN, infinite or negative pixels were left out.")

@@ -34,7 +34,7 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     """`known` gives the material, except where a value of it is NaN."""
     probe = cutout.probe(_SHARP_RINGS)
     check_visible(probe)
-    first = opinion = consult(probe)
+    first = opinion = consult(probe, cutout.roll)
     material = _tidy(first.material)
     known = known or recognise_mirror(Principled.from_values(material[0].tolist()), probe)
     if known is not None:
@@ -51,7 +51,7 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     if matte:
         probe = replace(probe, weight=probe.weight * (ring_angles(probe.rings) < 2 * math.asin(_MATTE_RIM)))
     if marked or matte or known is not None:
-        opinion = consult(probe, None if known is None else material)
+        opinion = consult(probe, cutout.roll, None if known is None else material)
         material = _tidy(opinion.material) if known is None else material
 
     if material[0, 4] > _SHARP_ROUGHNESS:

@@ -32,20 +32,27 @@ class Opinion:
         return smooth * (blur(energy, 5) + floor).clamp(min=floor) / (blur(smooth, 5) + floor).clamp(min=floor)
 
 
-def consult(probe: Probe, known: Tensor | None = None) -> Opinion:
-    """The mean of the guesses for the probe and for its mirror image."""
-    sums = probe.shrunk(PROBE_RINGS).sums()
+def consult(probe: Probe, roll: float, known: Tensor | None = None) -> Opinion:
+    """The mean of the guesses for the probe and for its mirror image, both turned upright as the network expects."""
+    quarters = round(roll / 90) % 4
+    sums = probe.shrunk(PROBE_RINGS).sums().roll(quarters * PROBE_RINGS // 2, -1)
     mirrored = sums.flip(-1).roll(PROBE_RINGS, -1)
     device = network_device()
     both = probe_from_sums(torch.cat([sums, mirrored]).to(device), probe.toned.repeat(2).to(device))
     last = trained("default", ProbeNet, device)(both, None if known is None else known.repeat(2, 1).to(device))[-1]
     guess = Guess(*(part.cpu() for part in vars(last).values()))
-    logs, blemish = (torch.stack([maps[0], maps[1].flip(-1)]) for maps in (guess.log_light, guess.blemish_logit))
+    logs, blemish = (
+        torch.stack([maps[0], maps[1].flip(-1)]).rot90(-quarters, (2, 3))
+        for maps in (guess.log_light, guess.blemish_logit)
+    )
+    x, y, z = (guess.up[0] + guess.up[1] * torch.tensor([-1, 1, 1])) / 2
+    for _ in range(quarters):
+        x, y = y, -x
     return Opinion(
         # The mean of the logarithms would lose a sun that the two put a pixel apart.
         log_light=logs.logsumexp(0, keepdim=True) - torch.tensor(2.0).log(),
         blemish=blemish.mean(0, keepdim=True).sigmoid(),
         material=guess.material.mean(0, keepdim=True),
-        up=(guess.up[0] + guess.up[1] * torch.tensor([-1, 1, 1])) / 2,
+        up=torch.stack([x, y, z]),
         tone=guess.tone.mean(0, keepdim=True).clamp(min=0),
     )

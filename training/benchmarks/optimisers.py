@@ -20,7 +20,7 @@ Rival = Callable[[Probe], tuple[Tensor, Phong | Principled]]  # a probe to its p
 
 _STEPS = 300
 # Of the light's gradients, the entropy of its values, and the material's distance from a usual one.
-PRIOR_WEIGHTS = (0.01, 0.01, 0.001)
+_PRIOR_WEIGHTS = (0.01, 0.01, 0.001)
 
 
 @torch.enable_grad()
@@ -45,7 +45,7 @@ def lombardi_nishino(probe: Probe, priors: bool) -> tuple[Tensor, Phong]:
                 -(histogram * histogram.log()).sum(),
                 (logs - usual).square().mean(),
             )
-            loss = loss + sum(weight * term for weight, term in zip(PRIOR_WEIGHTS, terms, strict=True))
+            loss = loss + sum(weight * term for weight, term in zip(_PRIOR_WEIGHTS, terms, strict=True))
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -85,7 +85,7 @@ def mitsuba(probe: Probe) -> tuple[Tensor, Principled]:
     )
     optimiser: Any = mi.ad.Adam(lr=0.02, params={name: parameters[name] for name in names})
     optimiser["light"] = dr.log(parameters["light.data"] * 2)
-    optimiser.set_learning_rate({"light": 0.1})
+    optimiser.set_learning_rate({"light": 0.04})
     for step in range(_STEPS):
         for name in names:
             parameters[name] = optimiser[name] = dr.clip(optimiser[name], 0.03, 0.99)

@@ -77,7 +77,7 @@ def paper(
                     start = time.perf_counter()
                     light, material = _decomposed(path, method)
                     seconds, renders = time.perf_counter() - start, _tasks(case, light / exposure, material)
-                    errors[depth, method].append([*_errors(renders, truth), seconds])
+                    errors[depth, method].append([*task_errors(renders, truth), seconds])
                     rows += [renders] * (index == 0 and depth == "HDR")
             _print(f"{count} {kind} probes, {split}", errors)
     _draw(rows, ["reference", *(method for depth, method in _runs(methods, rivals) if depth == "HDR")], sheet)
@@ -192,7 +192,7 @@ def _tasks(case: Case, light: Tensor, material: Material) -> list[Tensor]:
     ]
 
 
-def _errors(renders: list[Tensor], truths: list[Tensor]) -> list[float]:
+def task_errors(renders: list[Tensor], truths: list[Tensor]) -> list[float]:
     """Log-MSE for each task, then DSSIM. Light and material share an unknown scale, so each task gets one."""
     squares, structural = [], []
     for render, truth in zip(renders, truths, strict=True):

@@ -12,23 +12,18 @@ from delight_engine.capture.bracket import brightness
 from delight_engine.capture.photo import read_photo
 
 from .errors import degrees_between, main_direction, relighting_errors
+from .pairs import real_pairs
 from .scenes import polar_light
 from .table import print_table
 
 
 def real(data: Path) -> None:
     """`data` holds `photos/` and `multilight/`."""
-    room, lamp = data / "photos" / "room_grey_chrome", data / "photos" / "lamp_grey_chrome"
     angles = {
-        "room_grey_chrome, grey against chrome": [
-            _apart(_light(grey), _light(grey.with_name(grey.name.replace("gray", "chrome"))))
-            for grey in sorted(room.glob("*gray*"))
-        ],
-        "lamp_grey_chrome, grey against chrome": [
-            _apart(*(_lamp_light(lamp, ball, index) for ball in ("gray", "chrome"))) for index in range(12)
-        ],
-        "DiLiGenT ball, against its lamps": _diligent(data / "multilight" / "diligent" / "ballPNG"),
+        f"{name}, grey against chrome": [_apart(_light(grey, **a), _light(chrome, **b)) for grey, chrome, a, b in group]
+        for name, group in real_pairs(data).items()
     }
+    angles["DiLiGenT ball, against its lamps"] = _diligent(data / "multilight" / "diligent" / "ballPNG")
     rows = {
         name: {"median": float(np.median(each)), "worst": max(each), "count": len(each)}
         for name, each in angles.items()
@@ -45,10 +40,6 @@ def real(data: Path) -> None:
 def _light(files: Path | list[Path], **options: Any) -> Tensor:
     found = decompose(files, **options)
     return polar_light(found.result, found.environment)
-
-
-def _lamp_light(folder: Path, ball: str, index: int) -> Tensor:
-    return _light(folder / f"{ball}.{index}.png", mask=folder / f"{ball}.mask.png", color_space="linear")
 
 
 def _apart(a: Tensor, b: Tensor) -> float:

@@ -11,7 +11,7 @@ from ...shading.disc import ball_picture, disc_coordinates
 
 SIZE, LIGHT_SIZE, RINGS = 128, 64, 64
 FLOOR = 0.01  # added before a logarithm, in units of the map's mean
-_SPATIAL_SIGMA, _RANGE_SIGMA = 0.5, 0.5  # coarse pixels, and e-folds of the guide
+_SPATIAL_SIGMA, _RANGE_SIGMA = 0.35, 1.0  # coarse pixels, and e-folds of the guide
 
 
 def reflectance_map(probe: Probe) -> Tensor:
