@@ -35,7 +35,7 @@ class Opinion:
 def consult(probe: Probe, roll: float, known: Tensor | None = None) -> Opinion:
     """The mean of the guesses for the probe and for its mirror image, both turned upright as the network expects."""
     quarters = round(roll / 90) % 4
-    sums = probe.shrunk(PROBE_RINGS).sums().roll(quarters * PROBE_RINGS // 2, -1)
+    sums = probe.shrunk(PROBE_RINGS).sums().roll(-quarters * PROBE_RINGS // 2, -1)
     mirrored = sums.flip(-1).roll(PROBE_RINGS, -1)
     device = network_device()
     both = probe_from_sums(torch.cat([sums, mirrored]).to(device), probe.toned.repeat(2).to(device))
