@@ -42,6 +42,11 @@ def extension(home, *command):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def unpack_wheels(home):
+    with zipfile.ZipFile(OFFLINE_ZIP) as archive:
+        archive.extractall(home, [name for name in archive.namelist() if name.startswith("wheels/")])
+
+
 @pytest.fixture
 def home(tmp_path):
     """Blender's user folder, with the extension built and installed by Blender's own commands."""
@@ -80,8 +85,11 @@ def test_the_batch_script_and_its_exit_code(home, paint_file):
 
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
 def test_a_click_through_the_window(home, paint_file):
+    if OFFLINE_ZIP:  # then an install is begun and cancelled too
+        unpack_wheels(home)
     wrapper = ["xvfb-run", "-a", "-s", "-screen 0 1280x900x24"]
     facts = report(home, run_script(home, "window.py", paint_file, "--enable-event-simulate", wrapper=wrapper))
+    assert facts["installed"] == [] and "pixels wide" in " ".join(facts["warnings"])
     assert "no such file" in facts["error"] and facts["child ended"]
     assert facts["after"][:2] == ["DeLight ball", "DeLight ball"]
     assert facts["before"] == facts["cancelled"] == facts["undone"]
@@ -95,8 +103,7 @@ def test_the_install_button(home, paint_file, bundled):
     if bundled:
         extension(home, "install-file", "--repo", "user_default", "--enable", Path(OFFLINE_ZIP).absolute())
     else:
-        with zipfile.ZipFile(OFFLINE_ZIP) as archive:
-            archive.extractall(home, [name for name in archive.namelist() if name.startswith("wheels/")])
+        unpack_wheels(home)
     venv.create(home / "bare", symlinks=os.name != "nt")
     python = home / "bare" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     facts = report(home, run_script(home, "install.py", paint_file, "-b", "--offline-mode", python=python))

@@ -131,6 +131,15 @@ def show_image(context: Any, image: Any) -> None:
         editor = next(area for area in areas if area not in before)
         editor.ui_type = "IMAGE_EDITOR"
     editor.spaces.active.image, editor.spaces.active.show_region_ui = image, True
+    bpy.app.timers.register(_fit_view, first_interval=0.05)  # a new area has no size until it is drawn
+
+
+def _fit_view() -> None:
+    for window in bpy.context.window_manager.windows:
+        if area := next((each for each in window.screen.areas if each.ui_type == "IMAGE_EDITOR"), None):
+            region = next(each for each in area.regions if each.type == "WINDOW")
+            with bpy.context.temp_override(window=window, area=area, region=region):
+                bpy.ops.image.view_all(fit_view=True)
 
 
 def _extent(settings: Any) -> tuple[float, float]:

@@ -13,7 +13,8 @@ from pathlib import Path
 import bpy
 
 probe, report = sys.argv[sys.argv.index("--") + 1 :]
-client = sys.modules["bl_ext.user_default.delight.delight_addon.client"]
+extension = "bl_ext.user_default.delight"
+client = sys.modules[f"{extension}.delight_addon.client"]
 window = bpy.context.window_manager.windows[0]
 area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
 facts = {}
@@ -70,6 +71,15 @@ def steps():
     region(area, "UI").active_panel_category = "DeLight"
     yield 0.5
     yield from screenshot("empty")
+    if (wheels := Path(report).with_name("wheels")).is_dir():
+        bpy.context.preferences.addons[extension].preferences.wheels = str(wheels)
+        invoke(bpy.ops.delight.install_engine, area)
+        while client.current.share < 0.02:
+            yield 0.1
+        yield from screenshot("installing")
+        yield from key("ESC")
+        yield from idle()
+    facts["installed"] = [path.name for path in Path(bpy.utils.extension_path_user(extension, create=True)).iterdir()]
     bpy.context.scene.delight.filepath = probe + ".absent"
     yield from click_main_button()
     yield from idle()
@@ -109,6 +119,12 @@ def steps():
     settings = bpy.context.scene.delight
     facts["circle"] = [value / settings.marked_size[0] for value in settings.circle] * settings.use_circle
     yield from screenshot("dragged")
+    settings.circle[2] = 20
+    invoke(bpy.ops.delight.decompose_probe, area, use_panel=True)
+    yield from idle()
+    facts["warnings"] = settings.probe.result.warnings
+    yield from key("ESC")  # its pop-up
+    yield from screenshot("warning")
 
     client.stop()
     settings.use_circle = False
