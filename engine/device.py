@@ -12,3 +12,8 @@ def network_device() -> torch.device:
     if name != "cpu" and not (name in ("cuda", "mps") and getattr(torch, name).is_available()):
         raise DeLightError(f"this PyTorch has no {name} device: choose the CPU, or a Python whose PyTorch has one")
     return torch.device(name)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware, where it is about twice as fast. Emulated, it is far slower than floats."""
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..device import network_device
+from ..device import has_bfloat16, network_device
 from ..weights import trained
 from .normal_net import NormalNet
 from .stack import View
@@ -15,13 +15,14 @@ _VALUES_AT_ONCE = 1 << 15  # few enough to stay in the processor's cache
 def default_maps(view: View, lights: Tensor) -> Tensor:
     """As `Method.maps`."""
     device, inside = network_device(), view.mask > 0
+    bf16 = has_bfloat16(device)  # the network was trained in it
     network, sets = trained("scan-normals", NormalNet, device), -(-lights.shape[1] // _MOST_LIGHTS)
     values, clipped, total = view.values[..., inside], view.clipped[:, inside], torch.zeros((), device=device)
     for some in (slice(first, None, sets) for first in range(sets)):
         directions, answers = lights[:, some, None].to(device), []
         step = max(256, (_VALUES_AT_ONCE << 6 * (device.type != "cpu")) // directions.shape[1])
         for part, cut in zip(values[:, some].split(step, 2), clipped[some].split(step, 1), strict=True):
-            found = network.pixels(part.contiguous().to(device), cut.contiguous().to(device), directions)
+            found = network.pixels(part.contiguous().to(device), cut.contiguous().to(device), directions, bf16)
             sureness = (-2 * (found.roughness_doubt + 3)).clamp(-8, 3).exp()
             # Very rough metal looks matte, and matte is far more common. Only metal is much brighter than it looks.
             metal = found.metal_logit.sigmoid() * ((0.65 - found.roughness) / 0.15).clamp(0, 1)
@@ -31,5 +32,5 @@ def default_maps(view: View, lights: Tensor) -> Tensor:
         total = total + torch.cat(answers, 1) / sets
     maps = total.new_zeros(len(total), *inside.shape)
     maps[:, inside] = total
-    normals = network.neighbours(maps[None, 7:], inside[None, None].to(maps))[0]
+    normals = network.neighbours(maps[None, 7:], inside[None, None].to(maps), bf16)[0]
     return torch.cat([normals, maps[:7]]).cpu()

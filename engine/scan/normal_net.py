@@ -43,18 +43,18 @@ class _Round(nn.Module):
         self.head.weight.data.mul_(0.05)
 
     def forward(self, clues: Tensor, facts: Tensor, before: Tensor, memory: Tensor) -> tuple[Tensor, ...]:
-        x = self.from_clues @ clues.flatten(1)
+        # Each pass over x costs as much as a product does, so work in place.
+        x, shape = clues.flatten(1).T @ self.from_clues.T, (*clues.shape[1:], _WIDTH)
         if self.from_before is not None:
-            x = torch.addmm(x, self.from_before, before)
-        x = x.view(_WIDTH, *clues.shape[1:]) + self.from_memory(memory).T.contiguous()[:, None]
-        x = torch.addmm(self.bias, self.mix, x.relu_().flatten(1)).relu_()
-        sets = x.view(_WIDTH, *clues.shape[1:])
-        pooled = torch.cat([sets.sum(1) * (2 / sets.shape[1]), 0.5 * sets.amax(1), facts.to(x)])
-        memory = memory + self.gather(pooled.T)
+            x.addmm_(before, self.from_before.T.to(x))
+        x.view(shape).add_(self.from_memory(memory)).relu_()
+        x = F.linear(x, self.mix, self.bias[:, 0]).relu_()
+        sets = x.view(shape)
+        memory = memory + self.gather(torch.cat([sets.sum(0) * (2 / len(sets)), 0.5 * sets.amax(0), facts.T.to(x)], 1))
         memory = memory + self.think(memory)
         with torch.autocast(x.device.type, enabled=False):
             answer = self.head(memory).T.contiguous()
-        return x, memory, (self.weight_head @ x).view(clues.shape[1:]).float(), answer
+        return x, memory, (x @ self.weight_head.T).view(clues.shape[1:]).float(), answer
 
 
 class NormalNet(nn.Module):

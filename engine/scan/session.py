@@ -35,6 +35,7 @@ class Session:
     mask: NDArray[np.bool_]
     directions: Tensor = field(init=False)  # (3, L)
     intensities: Tensor = field(init=False)  # (3, L)
+    level: float = 1.0  # the pictures' mean, with the intensities divided out
     fit_error: float = 0.0
     left_out: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
@@ -151,6 +152,7 @@ def _settle_lights(session: Session, directions: Tensor | None, listing: Listing
     session.directions, session.intensities = directions[:, ~bad], (known * gain)[:, ~bad]
 
     grey, usable = (values[:, ~bad] / session.intensities[..., None]).mean(0), usable[~bad]
+    session.level = float(grey.mean()) + 1e-30
     session.fit_error = float(checks.misfits(grey, checks.matte_fit(grey, usable, session.directions)[0]).median())
     if session.fit_error > 0.12 and session.fit_error > 3 * factorise(grey, usable, session.directions)[2]:
         session.warnings.append(

@@ -35,8 +35,8 @@ def solve_maps(
     session: Session, method: Method, card: tuple[float, float, float] | None, report: Callable[[float], None]
 ) -> Maps:
     size = session.mask.shape
-    # Until its level is known the albedo may be beyond half floats, so it starts in units of a thumbnail's mean.
-    level = float((session.thumbnails().values / session.intensities[..., None, None]).mean()) + 1e-30
+    # Until its level is known the albedo may be beyond half floats, so it starts in units of the pictures' mean.
+    level = session.level
     normal, rest = torch.zeros(3, *size), torch.zeros(7, *size, dtype=torch.half)
     tiles = _tiles(bounds(session.mask), len(session.stack.frames))
     for index, (rows, columns) in enumerate(tiles):

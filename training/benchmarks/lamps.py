@@ -14,22 +14,25 @@ from .errors import degrees_between
 from .scenes import SIZE, clipping, noisy_picture, save_jpeg, scenes
 from .table import print_table
 
+_STRONG = 0.25  # of all the light
+
 
 def lamps(panoramas: Path, merl: Path | None, split: str, count: int) -> None:
     """The sun is the true map's own strongest lamp. A sun that is not found counts as 180 degrees off."""
     angles: dict[str, list[float]] = defaultdict(list)
-    false_lamps = []
+    false_lamps: dict[str, list[bool]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         for index, scene in enumerate(scenes(panoramas, merl, split, count, kinds=("sun", "overcast", "any"))):
             path = save_jpeg(Path(folder, "probe"), clipping(*noisy_picture(scene.ball, index), 0.03))
             found = decompose(path, circles=[(SIZE / 2,) * 3], pitch=0, roll=0).result.lights
             truth = take_lamps(scene.light.clone())
             if not truth:
-                false_lamps.append(bool(found))
+                false_lamps["overcast" if scene.light_kind == "overcast" else "other"].append(bool(found))
             elif scene.light_kind != "overcast":
                 x, y, z = found[0].direction if found else (0, 0, 0)
                 angle = degrees_between(torch.tensor([x, z, -y]), torch.tensor(truth[0].direction)) if found else 180
-                for group in ("all", scene.material_kind):
+                strong = truth[0].strength > _STRONG * 4 * np.pi
+                for group in ("all", *(("strong", f"strong, {scene.material_kind}") if strong else ("weak",))):
                     angles[group].append(angle)
     rows = {
         group: {
@@ -41,4 +44,5 @@ def lamps(panoramas: Path, merl: Path | None, split: str, count: int) -> None:
         for group, each in sorted(angles.items())
     }
     print_table("the sun, degrees", rows)
-    print_table("skies without a sun", {"all": {"gave a lamp": sum(false_lamps), "probes": len(false_lamps)}})
+    sunless = {kind: {"gave a lamp": sum(each), "probes": len(each)} for kind, each in false_lamps.items()}
+    print_table("skies without a sun", sunless)
