@@ -20,6 +20,14 @@ from .requirements import DOWNLOAD_MB, INSTALLED_MB, TORCH_LINKS, requirements
 _MODULES = "imagecodecs, numpy, OpenEXR, OpenImageIO, PIL, pillow_heif, rawpy, safetensors, torch"
 
 
+def unlimited(path: Path) -> Path:
+    """The spelling that lifts Windows' limit of 260 characters. PyTorch's wheel has paths of 170 by itself."""
+    if sys.platform != "win32":
+        return path
+    text = str(path.resolve())
+    return Path("\\\\?\\UNC" + text[1:] if text.startswith("\\\\") else "\\\\?\\" + text)
+
+
 def install(target: Path, wheels: Path | None, report: Report) -> None:
     """From a folder of wheels, or else from the network. Everything, pip's scratch too, stays under `target`."""
     # pip runs in this process, so that ending the process cancels it.
@@ -27,7 +35,8 @@ def install(target: Path, wheels: Path | None, report: Report) -> None:
     sys.path += map(str, Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"))
     if not importlib.util.find_spec("pip"):
         raise DeLightError(f"{sys.executable} has no pip. Install its pip package, or choose another Python")
-    with naming(target):
+    plain, target = target, unlimited(target)
+    with naming(plain):
         (target / "scratch").mkdir(parents=True)
     tempfile.tempdir = str(target / "scratch")
     source = ["--no-index", "--find-links", str(wheels)] if wheels else TORCH_LINKS
@@ -52,7 +61,7 @@ def install(target: Path, wheels: Path | None, report: Report) -> None:
 
     report(0.97, "Checking")
     script = f"import sys; sys.path.insert(0, sys.argv[1]); import {_MODULES}"
-    command, quiet = [sys.executable, "-P", "-c", script, str(target)], getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    command, quiet = [sys.executable, "-P", "-c", script, str(plain)], getattr(subprocess, "CREATE_NO_WINDOW", 0)
     check = subprocess.run(command, capture_output=True, check=False, creationflags=quiet)
     if check.returncode:
         cause = (check.stderr.decode(errors="replace").strip().splitlines() or ["it crashed"])[-1]

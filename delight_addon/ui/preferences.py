@@ -10,6 +10,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ...engine.errors import DeLightError, naming
+from ...engine.installer import unlimited
 from ...engine.requirements import DOWNLOAD_MB, INSTALLED_MB
 from .. import client
 from ..runtime import EXTENSION, local_wheels, needs_install, runtime
@@ -87,11 +88,11 @@ class DELIGHT_OT_install_engine(JobOperator):
             if packages.exists():
                 packages.rename(old)
             Path(answer).rename(packages)
-        shutil.rmtree(old, ignore_errors=True)
+        shutil.rmtree(unlimited(old), ignore_errors=True)
         client.lacking.clear()
         self.report({"INFO"}, "The engine is installed")
 
     def tidy(self) -> None:
         if self._draft:
             client.stop()  # pip leaves the process unfit for more
-            shutil.rmtree(self._draft, ignore_errors=True)
+            shutil.rmtree(unlimited(self._draft), ignore_errors=True)
