@@ -38,7 +38,7 @@ def decoded(
             errors[space] = _error(space, grey * scale, matte_fit(grey, usable, directions[:, some])[0] * scale)
     # Cameras encode their JPEGs, and what keeps 16 bits is more often linear. Three pictures fit either way.
     deep = unsure[0].codes.itemsize > 1
-    bar = 0.6 if unsure[0].path.suffix.lower() in (".jpg", ".jpeg") else 1.1 if deep else 0.95
+    bar = 0.6 if unsure[0].path.suffix.lower() in (".jpg", ".jpeg") else 1.1 if deep else 0.9
     linear = errors["linear"] < bar * errors["srgb"] if len(stack.frames) > 3 else deep
     return stack.read_as("linear" if linear else "srgb"), (
         f"The files name no colour space and were taken as {'linear' if linear else 'sRGB'}: a matte fit is off by "

@@ -142,9 +142,8 @@ def _settle_lights(session: Session, directions: Tensor | None, listing: Listing
     names = [path.name for path in session.stack.paths]
     session.left_out = [name for name, out in zip(names, bad, strict=True) if out]
     if bad.any():
-        session.warnings.append(
-            f"{len(session.left_out)} pictures disagree with the rest and were left out: {_few(session.left_out)}."
-        )
+        count = f"{len(session.left_out)} of {len(names)}"
+        session.warnings.append(f"{count} pictures did not agree with the rest. Left out: {_few(session.left_out)}.")
     if (gain != 1).any():
         off = [name for name, each in zip(names, gain, strict=True) if each != 1]
         session.assumptions.append(f"The exposure of {_few(off)} was corrected.")
