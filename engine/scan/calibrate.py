@@ -1,6 +1,6 @@
 """Unknown lights: the network's guess, made to fit the pictures.
 
-A matte fit gives the lights only up to a 3 x 3 matrix. That is settled by three things which hold for the true one:
+Shading gives the lights only up to a 3 x 3 matrix. That is settled by three things which hold for the true one:
 a highlight's normal is halfway to its light, neighbours mostly share their albedo, and the normals form a surface.
 """
 
@@ -20,7 +20,7 @@ from .stack import View, squared
 _PAIRS = 4000
 _SCATTER = 0.12  # radians, of the normals in a highlight that is half trusted
 # How many independent observations each cue counts for.
-_GUESS, _SHINE, _ALBEDO, _CURL = 4.0, 20.0, 8.0, 100.0
+_GUESS, _SHINE, _ALBEDO, _CURL = 3.0, 6.0, 10.0, 200.0
 
 
 def calibrate(view: View) -> tuple[Tensor, Tensor]:
@@ -29,13 +29,11 @@ def calibrate(view: View) -> tuple[Tensor, Tensor]:
     colours = tints(values)
     grey = (values / colours[..., None]).mean(0)
     guess = _guess(View(view.values / colours[..., None, None], view.clipped, view.mask))
-    lights, normals, error = factorise(grey, usable, guess)
     if len(grey) > 3:
-        settled = _settle(view.mask >= view.mask.max() - 0.01, values, lights, normals, guess) @ lights
-        # The less matte the surface, the less its matte fit knows.
-        trust = min(1.0, max(0.0, (0.12 - error) / 0.06))
-        guess = torch.lerp(guess, settled * guess.norm(dim=0).median() / settled.norm(dim=0).median(), trust)
-        guess = _polish(view, colours, grey, usable, guess)
+        whole = view.mask >= view.mask.max() - 0.01
+        white = View(view.values / colours[..., None, None], view.clipped, whole.float())
+        lights = _polish(unit(_normals(white, guess)), grey, usable, guess)
+        guess = _settle(whole, values, lights, _normals(white, lights), guess) @ lights
     strength = guess.norm(dim=0).clamp(min=1e-3)
     return unit(torch.cat([guess[:2], guess[2:].clamp(min=1e-6)])), colours * strength / strength.median()
 
@@ -60,11 +58,16 @@ def _fit_lights(grey: Tensor, normals: Tensor, weight: Tensor, start: Tensor) ->
     return solve(torch.cat([(grey / level).T, start]), axes[..., None], torch.cat([weight.T, hold]))
 
 
-def _polish(view: View, colours: Tensor, grey: Tensor, usable: Tensor, lights: Tensor) -> Tensor:
-    """Fit each light to the network's normals, which highlights and hollows mislead less. A second round drifts."""
-    whole, strength = view.mask >= view.mask.max() - 0.01, lights.norm(dim=0).clamp(min=1e-3)
-    even = View(view.values / (colours * strength)[..., None, None], view.clipped, whole.float())
-    normals, start, level = default_maps(even, unit(lights))[:3, whole], lights, typical(grey)
+def _normals(view: View, lights: Tensor) -> Tensor:
+    """The network's, scaled by albedo (3, P). Gloss bends a matte fit's normals too much to settle the matrix by."""
+    even = View(view.values / lights.norm(dim=0).clamp(min=1e-3)[:, None, None], view.clipped, view.mask)
+    maps = default_maps(even, unit(lights))[:, view.mask > 0]
+    return maps[:3] * maps[3:6].mean(0).clamp(min=1e-4 * float(maps[3:6].mean()))
+
+
+def _polish(normals: Tensor, grey: Tensor, usable: Tensor, lights: Tensor) -> Tensor:
+    """Fit each light to the normals, away from its highlight."""
+    strength, start, level = lights.norm(dim=0).clamp(min=1e-3), lights, typical(grey)
     prior = robust_fit(grey / strength[:, None], unit(lights)[..., None], usable, 2)[1]
     for _ in range(3):
         shading = dot(normals[:, None], lights[..., None]).clamp(min=0)
@@ -90,7 +93,7 @@ def _guess(view: View) -> Tensor:
 
 
 def _settle(whole: Tensor, values: Tensor, lights: Tensor, normals: Tensor, guess: Tensor) -> Tensor:
-    """The matrix that turns a matte fit's lights into the true ones."""
+    """The matrix that turns these lights into the true ones."""
     spots, shine = _highlights(values, lights, normals)
     first, second = _neighbours(whole, values)
     corner = F.pad(
