@@ -12,14 +12,14 @@ from .chance import chance, log_uniform, uniform
 
 def random_lights(count: int, rigs: int) -> Tensor:
     """Unit vectors (3, count, rigs): panels near the camera, domes, rings, and a lamp held to one side."""
-    widest = torch.where(chance(0.5, rigs), uniform(0.55, 0.95, rigs), uniform(0.9, 1.55, rigs))
+    widest = torch.where(chance(0.5, rigs), uniform(0.45, 0.95, rigs), uniform(0.9, 1.55, rigs))
     hole = torch.where(chance(0.15, rigs), uniform(0.3, 0.98, rigs), 0)
     zenith = torch.acos(1 - (1 - widest.cos()) * torch.lerp(hole, torch.ones(()), torch.rand(count, rigs)))
     azimuth = (torch.arange(count)[:, None] + torch.rand(count, rigs) + count * torch.rand(rigs)) * (
         2 * math.pi / count
     )
     x, y = zenith.sin() * azimuth.cos(), zenith.sin() * azimuth.sin() * uniform(0.6, 1.3, rigs).clamp(max=1)
-    turn, shift = uniform(0, 7, rigs), 0.25 * torch.randn(2, 1, rigs) * chance(0.2, rigs)
+    turn, shift = uniform(0, 7, rigs), 0.28 * torch.randn(2, 1, rigs) * chance(0.4, rigs)
     across = torch.stack([x * turn.cos() - y * turn.sin(), x * turn.sin() + y * turn.cos()]) + shift
     return unit(torch.cat([across, zenith.cos()[None]]))
 
