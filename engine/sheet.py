@@ -54,7 +54,7 @@ def draw_sheet(result: Result, fits: list[tuple[Probe, Tensor]], environment: Te
     place(
         0,
         top,
-        f"Environment, shown at {torch.log2(gain):+.1f} stops. Pitch {result.pitch:.0f}, roll {result.roll:.0f}",
+        f"Environment, shown at {torch.log2(gain):+.1f} stops. Pitch {result.pitch:z.0f}, roll {result.roll:z.0f}",
         view,
     )
     write_notes(sheet, bottom, result.warnings, result.assumptions)

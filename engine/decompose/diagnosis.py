@@ -2,12 +2,13 @@
 
 from ..capture.shoot import Subject
 from ..shading.directions import mean
-from .estimate import Estimate
+from .estimate import Estimate, is_mirror
 
 _SMALL_RADIUS = 24
 _MOSTLY_CLIPPED = 0.3
 _POOR_FIT = 0.2
 _BLEMISHED = 0.15
+_BLEMISHED_MIRROR = 0.07  # less, since its marks stay in the map
 _GLASSY = 0.75
 _MATTE_ROUGHNESS = 0.45
 
@@ -24,7 +25,8 @@ def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_l
         )
     # Clear glass passes for chrome, and for nothing else.
     glass = estimate.glassy > _GLASSY and not subject.rendered and estimate.principled.reference() == "chrome"
-    if glass or estimate.blemished > _BLEMISHED or fit_error > _POOR_FIT:
+    most = _BLEMISHED_MIRROR if is_mirror(estimate.material) and not subject.rendered else _BLEMISHED
+    if glass or estimate.blemished > most or fit_error > _POOR_FIT:
         warnings.append(
             "The ball does not look like one opaque material. Glass, a pattern, a clear coat or a wrong circle does "
             "this. The light may be wrong. Mask the marks, or use a plain ball."
