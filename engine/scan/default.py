@@ -17,12 +17,13 @@ def default_maps(view: View, lights: Tensor) -> Tensor:
     device, inside = network_device(), view.mask > 0
     bf16 = has_bfloat16(device)  # the network was trained in it
     network, sets = trained("scan-normals", NormalNet, device), -(-lights.shape[1] // _MOST_LIGHTS)
-    values, clipped, total = view.values[..., inside], view.clipped[:, inside], torch.zeros((), device=device)
+    cells, total = inside.flatten().nonzero()[:, 0], torch.zeros((), device=device)
     for some in (slice(first, None, sets) for first in range(sets)):
         directions, answers = lights[:, some, None].to(device), []
         step = max(256, (_VALUES_AT_ONCE << 6 * (device.type != "cpu")) // directions.shape[1])
-        for part, cut in zip(values[:, some].split(step, 2), clipped[some].split(step, 1), strict=True):
-            found = network.pixels(part.contiguous().to(device), cut.contiguous().to(device), directions, bf16)
+        values, clipped = view.values[:, some].flatten(2), view.clipped[some].flatten(1)
+        for part in cells.split(step):
+            found = network.pixels(values[..., part].to(device), clipped[:, part].to(device), directions, bf16)
             sureness = (-2 * (found.roughness_doubt + 3)).clamp(-8, 3).exp()
             # Very rough metal looks matte, and matte is far more common. Only metal is much brighter than it looks.
             metal = found.metal_logit.sigmoid() * ((0.65 - found.roughness) / 0.15).clamp(0, 1)

@@ -23,12 +23,16 @@ def solve(grey: Tensor, lights: Tensor, weight: Tensor) -> Tensor:
 
     The problem is symmetric, so with lights and pixels swapped this gives scaled lights from normals.
     """
-    weighted = lights * weight
-    rows = torch.stack([(weighted * axis).sum(1) for axis in lights])
+    rows, pull = _summed(lights[:, None] * lights, weight), _summed(lights, weight * grey)
     ridge = 1e-5 * (rows[0, 0] + rows[1, 1] + rows[2, 2]) + 1e-9
     a, b, c = rows + ridge * torch.eye(3).to(rows)[..., None]
     adjugate = torch.stack([torch.linalg.cross(*pair, dim=0) for pair in ((b, c), (c, a), (a, b))], 1)
-    return dot(adjugate, (weighted * grey).sum(1)[:, None]) / dot(a, adjugate[:, 0])
+    return dot(adjugate, pull[:, None]) / dot(a, adjugate[:, 0])
+
+
+def _summed(terms: Tensor, weight: Tensor) -> Tensor:
+    """Over the lights. With the same lights for every pixel, that is one matrix product."""
+    return terms[..., 0] @ weight if terms.shape[-1] == 1 else (terms * weight).sum(-2)
 
 
 def typical(grey: Tensor) -> Tensor:

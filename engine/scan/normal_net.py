@@ -73,7 +73,7 @@ class NormalNet(nn.Module):
         start, prior = robust_fit(grey, lights, 1 - clipped, 1)
         # Turning everything so that the first guess has azimuth 0 leaves the network one dimension less to learn.
         cos, sin = F.normalize(start[:2] + 1e-9, dim=0)
-        lights, first = _turned(lights, cos, -sin), unit(_turned(start, cos, -sin))
+        given, lights, first = lights, _turned(lights, cos, -sin), unit(_turned(start, cos, -sin))
         half, normal, weight = halfway(lights), first, prior
 
         logs = (values + 0.05).log()
@@ -83,16 +83,20 @@ class NormalNet(nn.Module):
         depth = dot(hue - usual[:, None], (usual / (dot(usual, usual) + 0.01).sqrt())[:, None])
         fixed = [*lights, 0.6 * (grey + 0.02).log(), grey.clamp(max=3) - 1, logs.amin(0), compress(3 * depth), clipped]
         count = torch.full_like(level, len(grey)).log() - 3
-        facts = [count, *usual.sort(0).values[::2], *lights.mean(1), 4 * lights[2].std(0)]
+        facts = [count, *usual.sort(0).values[::2], *lights.mean(1), 4 * given[2].std(0).expand_as(level)]
 
         x, memory, normals = grey, grey.new_zeros(len(level), _MEMORY), []
+        precision = torch.bfloat16 if bf16 else grey.dtype
+        fixed = [clue.to(precision) for clue in fixed]
         for step in self.rounds:
             normal = normal.detach()
-            clues = torch.stack([*fixed, *_against(normal, grey, lights, half, weight.detach())])
+            changing = _against(normal, grey, lights, half, weight.detach())
+            clues = torch.stack([*fixed, *(clue.to(precision) for clue in changing)])
             with torch.autocast(grey.device.type, torch.bfloat16, bf16):
                 x, memory, trust, answer = step(clues, torch.stack([*facts, normal[2]]), x, memory)
             weight = prior * ((2 * trust).sigmoid() + 1e-4)
-            normal = unit(torch.lerp(normal, unit(solve(grey, lights, weight)), answer[3].sigmoid()) + 0.5 * answer[:3])
+            fitted = unit(_turned(solve(grey, given, weight), cos, -sin))
+            normal = unit(torch.lerp(normal, fitted, answer[3].sigmoid()) + 0.5 * answer[:3])
             normals.append(_turned(normal, cos, sin))
 
         matte = albedo(values, dot(normal[:, None], lights).clamp(min=0).detach(), weight.detach())
