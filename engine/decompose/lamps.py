@@ -15,6 +15,8 @@ _MOST_LAMPS, _SEARCH_ROWS = 6, 48
 _LEAST_SHARE = 0.04  # of all the light
 _LEAST_CONTRAST = 4.0  # of a source's cone over the ring around it
 _CONE = math.radians(14)
+# A patch of overcast sky is bright but wide. The more of the light a source gives, the wider it may be.
+_WIDEST = math.radians(8.5), math.radians(12)
 _GLOW = 2.0  # times that ring's level stays in the map, so that a sky keeps its aureole
 
 
@@ -34,12 +36,12 @@ def take_lamps(light: Tensor) -> list[Lamp]:
             _LEAST_SHARE * total, _LEAST_CONTRAST * float(backdrop.mean()) * 2 * math.pi * (1 - math.cos(_CONE))
         )
         rough = ((coarse[0].mean(0) - backdrop.mean()).clamp(min=0) * (angle < _CONE) * cell_shares(len(angle))).sum()
-        if 4 * math.pi * rough > least and (lamp := _take(light, centre, _GLOW * backdrop, least / 2)):
+        if 4 * math.pi * rough > least and (lamp := _take(light, centre, _GLOW * backdrop, least / 2, total)):
             lamps.append(lamp)
     return sorted(lamps, key=lambda lamp: -lamp.strength)
 
 
-def _take(light: Tensor, centre: Tensor, ceiling: Tensor, least: float) -> Lamp | None:
+def _take(light: Tensor, centre: Tensor, ceiling: Tensor, least: float, total: float) -> Lamp | None:
     rows = light.shape[-2]
     near = ((ring_angles(rows)[:, 0] - centre[2].acos()).abs() < _CONE).nonzero()
     band = slice(int(near[0]), int(near[-1]) + 1)
@@ -53,5 +55,8 @@ def _take(light: Tensor, centre: Tensor, ceiling: Tensor, least: float) -> Lamp 
     # Half of a uniform disc's energy lies within 0.71 of its radius. The median ignores a halo.
     away, order = (directions[:, cone] - towards[:, None]).norm(dim=0).sort()
     median = float(away[torch.searchsorted(power[order].double().cumsum(0), power.sum() / 2)])
+    angle = max(0.009, 2 * median / 0.71)
+    if angle > _WIDEST[0] + _WIDEST[1] * float(power.sum()) / total:
+        return None
     values[:, cone] = torch.minimum(values[:, cone], ceiling)
-    return Lamp(triple(towards), triple(color / color.max()), float(color.max()), max(0.009, 2 * median / 0.71))
+    return Lamp(triple(towards), triple(color / color.max()), float(color.max()), angle)
