@@ -63,6 +63,9 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     fitted = refine(
         Estimate(probe, opinion.light(probe.rings), material, up, tone, blemished, glassy, known is not None)
     )
+    # The fit corrects the colour, which can show a tinted mirror to be chrome after all.
+    if known is None and (mirror := recognise_mirror(fitted.principled, probe)):
+        return estimate(cutout, mirror)
     return balance(replace(fitted, light=_painted_over(fitted.light, marks))) if marked else fitted
 
 
