@@ -88,8 +88,8 @@ def _stage(
     """Make whichever of the two files is wanted and is missing or older than its result."""
     folder = Path(entry["folder"]).absolute()
     with naming(folder):
-        paths = {"blend": _blend_path(folder), "preview": folder / "preview.png"}
-        wanted = {name: path for name, path in paths.items() if getattr(extras, name)}
+        wanted = {"blend": _blend_path(folder)} if extras.blend else {}
+        wanted |= {"preview": folder / "preview.png"} if extras.preview else {}
         entry |= {name: str(path) for name, path in wanted.items()}
         newest = max((folder / RESULT).stat().st_mtime, Path(template).stat().st_mtime if template else 0)
         due = {name: path for name, path in wanted.items() if not (path.exists() and path.stat().st_mtime >= newest)}

@@ -61,7 +61,7 @@ def read_json(path: Path, parse: Callable[[dict[str, Any]], Any]) -> Any:
     with naming(path):
         try:
             data = json.loads(path.read_bytes())
-            json.dumps(data, allow_nan=False)
+            json.dumps(data, allow_nan=False)  # refuses NaN and infinity, which `loads` lets through
             if data["format"] > FORMAT:
                 raise DeLightError(f"it has format {data['format']}, from a later DeLight: upgrade to read it")
             return parse(data)

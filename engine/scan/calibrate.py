@@ -28,10 +28,11 @@ def calibrate(view: View) -> tuple[Tensor, Tensor]:
     values, usable = samples(view)
     colours = tints(values)
     grey = (values / colours[..., None]).mean(0)
-    guess = _guess(View(view.values / colours[..., None, None], view.clipped, view.mask))
+    balanced = view.values / colours[..., None, None]
+    guess = _guess(View(balanced, view.clipped, view.mask))
     if len(grey) > 3:
         whole = view.mask >= view.mask.max() - 0.01
-        white = View(view.values / colours[..., None, None], view.clipped, whole.float())
+        white = View(balanced, view.clipped, whole.float())
         lights = _polish(unit(_normals(white, guess)), grey, usable, guess)
         guess = _settle(whole, values, lights, _normals(white, lights), guess) @ lights
     strength = guess.norm(dim=0).clamp(min=1e-3)

@@ -22,7 +22,7 @@ from .lambert import typical, unit
 from .light_files import Listing, find_light_file, read_light_file
 from .methods import Method
 from .silhouette import find_mask
-from .stack import Stack, View, load_stack, thumbnails
+from .stack import Stack, load_stack, thumbnails
 
 ESTIMATED = ("estimate", "inverted")
 _CELLS = 6000
@@ -40,9 +40,6 @@ class Session:
     left_out: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-    def thumbnails(self) -> View:
-        return thumbnails(self.stack, self.mask, min(_CELLS, 800_000 // len(self.stack.frames)))
 
 
 def read_session(
@@ -125,7 +122,7 @@ def _settle_lights(session: Session, directions: Tensor | None, listing: Listing
         _check_spread(directions)
     session.stack, told = decoded(session.stack, session.mask, directions, known, method)
     session.assumptions.append(told)
-    view = session.thumbnails()
+    view = thumbnails(session.stack, session.mask, min(_CELLS, 800_000 // len(session.stack.frames)))
     values, usable = checks.samples(view)
     if directions is None:
         directions, known = method.calibrate(view)
