@@ -15,7 +15,9 @@ import pytest
 BLENDER = os.environ.get("DELIGHT_BLENDER") or shutil.which("blender")
 OFFLINE_ZIP = os.environ.get("DELIGHT_OFFLINE_ZIP")
 SCRIPTS = Path(__file__).with_name("in_blender")
+XVFB = ["xvfb-run", "-a", "-s", "-screen 0 1280x900x24"]
 
+needs_xvfb = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
 pytestmark = pytest.mark.skipif(not BLENDER, reason="no blender on PATH, and DELIGHT_BLENDER is not set")
 
 
@@ -83,18 +85,27 @@ def test_the_batch_script_and_its_exit_code(home, paint_file):
     assert done.returncode == 0 and '"skipped": 1' in done.stdout
 
 
-@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
+@needs_xvfb
 def test_a_click_through_the_window(home, paint_file):
     if OFFLINE_ZIP:  # then an install is begun and cancelled too
         unpack_wheels(home)
-    wrapper = ["xvfb-run", "-a", "-s", "-screen 0 1280x900x24"]
-    facts = report(home, run_script(home, "window.py", paint_file, "--enable-event-simulate", wrapper=wrapper))
+    facts = report(home, run_script(home, "window.py", paint_file, "--enable-event-simulate", wrapper=XVFB))
     assert facts["installed"] == [] and "pixels wide" in " ".join(facts["warnings"])
     assert "no such file" in facts["error"] and facts["child ended"]
     assert facts["after"][:2] == ["DeLight ball", "DeLight ball"]
     assert facts["before"] == facts["cancelled"] == facts["undone"]
+    assert facts["dropped"] == ["DeLight ball", str(paint_file)]
     assert facts["circle"] == pytest.approx([0.4, 0.25, 0.2], abs=0.02)
     assert "not assigned" in facts["target deleted"] and facts["another file"] == [None, 0, 0]
+
+
+@needs_xvfb
+def test_a_lamp_casts_a_crisp_shadow_in_eevee(home, sunny_file):
+    facts = report(home, run_script(home, "eevee.py", sunny_file, "-b", wrapper=XVFB))
+    before, after = facts["map"], facts["lamp"]
+    assert "EEVEE" in facts["engine"] and after[-1] == pytest.approx(before[-1], rel=0.1)
+    shadow, lit = min(after), after[-1]
+    assert shadow < 0.4 * lit and sum(shadow + 0.1 * lit < value < 0.9 * lit for value in after) <= 6
 
 
 @pytest.mark.skipif(not OFFLINE_ZIP, reason="DELIGHT_OFFLINE_ZIP does not name a zip built with --offline")

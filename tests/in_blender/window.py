@@ -104,6 +104,16 @@ def steps():
     yield 0.5
     facts["undone"] = state()
 
+    # This is the operator that Blender runs for a drop. Its own image handlers share the menu that opens.
+    bpy.context.scene.delight.filepath = ""
+    yield from send("MOUSEMOVE", area.x + 200, area.y + 200, ["NOTHING"])
+    invoke(bpy.ops.wm.drop_import_file, area, directory=str(Path(probe).parent), files=[{"name": Path(probe).name}])
+    yield 0.3
+    yield from screenshot("dropped")
+    yield from key("D")
+    yield from idle()
+    facts["dropped"] = [bpy.context.scene.world.name, bpy.context.scene.delight.filepath]
+
     bpy.context.scene.delight.filepath = probe
     invoke(bpy.ops.delight.mark_ball, area)
     yield from idle()
