@@ -1,12 +1,16 @@
 """The options of `decompose` and `scan`, which the command and Blender's batch script share."""
 
 import argparse
+import glob
 import re
+import sys
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from .batch import Batch, Outcome
 from .names import COLOR_SPACES, DEVICES, METHODS, SCAN_METHODS
+from .pictures import natural_key
 
 _CIRCLE: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("X", "Y", "R")}
 
@@ -27,6 +31,8 @@ def add_batch_commands(commands: Any) -> list[argparse.ArgumentParser]:
 
 def batch_of(values: dict[str, Any]) -> Batch:
     """From parsed arguments, without `device`, `dry_run` and any that the caller added."""
+    if sys.platform == "win32":  # its shells leave wildcards to the program, and no file name there can hold one
+        values["inputs"] = [name for pattern in values["inputs"] for name in _matches(pattern)]
     own = {field.name: values.pop(field.name) for field in fields(Batch) if field.name in values}
     return Batch(**own, options=values)
 
@@ -84,6 +90,12 @@ def _scan(commands: Any) -> argparse.ArgumentParser:
     add("--directx", action="store_true", help="green points down in normal.png")
     parser.set_defaults(command="scan")
     return parser
+
+
+def _matches(pattern: str) -> list[str]:
+    """Brackets are plain letters here."""
+    names = glob.glob(pattern.replace("[", "[[]"))  # noqa: PTH207
+    return sorted(names, key=lambda name: (Path(name).parent, natural_key(Path(name)))) or [pattern]
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import platform
 import runpy
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from .errors import DeLightError, naming
 from .options import Report
-from .requirements import DOWNLOAD_MB, INSTALLED_MB, TORCH_LINKS, requirements
+from .requirements import DOWNLOAD_MB, INSTALLED_MB, TORCH_LINKS, requirements, unsupported
 
 _MODULES = "imagecodecs, numpy, OpenEXR, OpenImageIO, PIL, pillow_heif, rawpy, safetensors, torch"
 
@@ -30,6 +31,8 @@ def unlimited(path: Path) -> Path:
 
 def install(target: Path, wheels: Path | None, report: Report) -> None:
     """From a folder of wheels, or else from the network. Everything, pip's scratch too, stays under `target`."""
+    if lack := unsupported(sys.platform, platform.machine(), platform.mac_ver()[0]):
+        raise DeLightError(f"PyTorch is not built for {lack}, so the engine cannot be installed here")
     # pip runs in this process, so that ending the process cancels it.
     sys.path += map(str, sorted(wheels.glob("pip-*.whl")) if wheels else [])
     sys.path += map(str, Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl"))

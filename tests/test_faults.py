@@ -1,13 +1,13 @@
 """Each fault gives a message, leaves earlier results as they were, and lets the next run work."""
 
 import json
+import os
 import random
 import struct
 import subprocess
 import sys
 import zlib
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -39,18 +39,27 @@ def test_a_disk_that_fills_in_the_middle_of_the_map(chrome_file, tmp_path):
     assert decompose(chrome_file, tmp_path, pitch=10).folder == tmp_path / "ball"
 
 
-@pytest.mark.parametrize(
-    ("owner", "step", "error"),
-    [(Image.Image, "save", OSError(28, "No space left")), (Path, "mkdir", OSError(30, "Read-only file system"))],
-)
-def test_a_write_that_is_refused(chrome_file, tmp_path, monkeypatch, owner, step, error):
+@needs_limits
+def test_a_read_only_folder(chrome_file, tmp_path):
+    decompose(chrome_file, tmp_path)
+    before = files_in(tmp_path)
+    tmp_path.chmod(0o555)
+    bound = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)  # root could write anyway
+    command = [*bound, sys.executable, "-m", "delight_engine", "decompose", chrome_file, "--out", tmp_path, "--force"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    tmp_path.chmod(0o755)
+    assert (done.returncode, done.stderr) == (1, f"delight: {tmp_path}: Permission denied\n")
+    assert files_in(tmp_path) == before and decompose(chrome_file, tmp_path).folder == tmp_path / "ball"
+
+
+def test_a_disk_that_fills_at_the_sheet(chrome_file, tmp_path, monkeypatch):
     def refuse(*arguments, **options):
-        raise error
+        raise OSError(28, "No space left")
 
     decompose(chrome_file, tmp_path)
     before = files_in(tmp_path)
-    with monkeypatch.context() as patch, pytest.raises(DeLightError, match=error.strerror):
-        patch.setattr(owner, step, refuse)
+    with monkeypatch.context() as patch, pytest.raises(DeLightError, match="No space left"):
+        patch.setattr(Image.Image, "save", refuse)
         decompose(chrome_file, tmp_path, pitch=10)
     assert files_in(tmp_path) == before and [path.name for path in tmp_path.iterdir()] == ["ball"]
     assert read_result(decompose(chrome_file, tmp_path, pitch=10).folder).pitch == 10

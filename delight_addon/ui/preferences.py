@@ -87,7 +87,12 @@ class DELIGHT_OT_install_engine(JobOperator):
         with naming(packages):
             if packages.exists():
                 packages.rename(old)
-            Path(answer).rename(packages)
+            try:
+                Path(answer).rename(packages)
+            except OSError:  # a virus scanner may still hold a new file
+                if old.exists():
+                    old.rename(packages)
+                raise
         shutil.rmtree(unlimited(old), ignore_errors=True)
         client.lacking.clear()
         self.report({"INFO"}, "The engine is installed")

@@ -61,7 +61,8 @@ class Scan:
 def run(paths: list[Path], options: ScanOptions, report: Report, method: Method | None = None) -> Scan:
     """`paths` is the one folder. A benchmark may bring its own `method`."""
     method = method or resolve_name(f"{__package__}.{SCAN_METHODS[options.method]}")
-    with tempfile.TemporaryDirectory(prefix="delight-") as scratch, naming(paths[0]):
+    # Windows cannot remove a file that an error's traceback still has mapped, and the error is what matters.
+    with tempfile.TemporaryDirectory(prefix="delight-", ignore_cleanup_errors=True) as scratch, naming(paths[0]):
         session = read_session(paths[0], options, method, Path(scratch), lambda share: report(0.15 * share, "Reading"))
         maps = solve_maps(
             session, method, options.grey_card, lambda share: report(0.2 + 0.65 * share, "Solving normals")
