@@ -26,6 +26,10 @@ class Job:
     options: Options | ScanOptions
     problem: str = ""  # why it cannot run
 
+    def at_exposure(self, exposure: float) -> "Job":
+        assert isinstance(self.options, Options)
+        return replace(self, options=replace(self.options, exposure=exposure))
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -82,7 +86,7 @@ def run_batch(batch: Batch, report: Report, tell: Callable[[int, int, Outcome], 
     """Goes on past bad files, and gives the summary. `tell` hears of each outcome, with its number and their count."""
     start, jobs, out = time.monotonic(), batch.jobs(), Path(batch.out)
     if batch.sets and (reference := _reference_exposure(jobs)):
-        jobs = replace(batch, options=batch.options | {"exposure": reference}).jobs()
+        jobs = [job.at_exposure(reference) for job in jobs]
     jobs, outcomes, taken = batch.share(jobs), [], set[Path]()
     for job in jobs:
         outcomes.append(_run(job, out, taken, batch.force, report))

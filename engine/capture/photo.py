@@ -105,7 +105,7 @@ class Photo:
         stride = max((d for d in range(1, step // 2 + 1) if step % d == 0), default=1)
         region = self.region(box, stride)
         layers = torch.cat([region.radiance, region.seen], 1)
-        layers = F.avg_pool2d(layers, step // stride, ceil_mode=True)
+        layers = F.avg_pool2d(layers, step // stride, ceil_mode=True) if step > stride else layers
         return layers[:, :3] / layers[:, 3:].clamp(min=1e-6), layers[:, 3:]
 
     def overview(self, size: int) -> tuple[Tensor, Tensor, int]:
