@@ -83,12 +83,13 @@ def mitsuba(probe: Probe) -> tuple[Tensor, Principled]:
         mi.traverse(scene),
         [f"ball.bsdf.{name}.value" for name in ("base_color", "metallic", "roughness")],
     )
-    optimiser: Any = mi.ad.Adam(lr=0.02, params={name: parameters[name] for name in names})
+    optimiser: Any = mi.ad.Adam(lr=0.005, params={name: parameters[name] for name in names})
     optimiser["light"] = dr.log(parameters["light.data"] * 2)
-    optimiser.set_learning_rate({"light": 0.04})
+    optimiser.set_learning_rate({"light": 0.02})
     for step in range(_STEPS):
         for name in names:
-            parameters[name] = optimiser[name] = dr.clip(optimiser[name], 0.03, 0.99)
+            optimiser[name] = dr.clip(optimiser[name], 0.03, 0.99)
+            parameters[name] = optimiser[name]  # the optimiser keeps a copy, and only that gets gradients
         parameters["light.data"] = dr.exp(optimiser["light"])
         parameters.update()
         render = mi.render(scene, parameters, spp=32, spp_grad=8, seed=step)
