@@ -56,15 +56,15 @@ def run(paths: list[Path], options: Options, report: Report) -> Decomposition:
         reduced = _reduced(environment)
         fits = [(each.probe, each.shader().render(each.light)) for each in estimates]
         balls = [_ball_result(*each) for each in zip(shoot.subjects, estimates, fits, strict=True)]
-        for index, (subject, estimate, ball) in enumerate(zip(shoot.subjects, estimates, balls, strict=True)):
-            shoot.warnings += warnings_for(subject, estimate, ball.fit_error, index == lead and light is None)
+        for index, (subject, estimate, (_, render)) in enumerate(zip(shoot.subjects, estimates, fits, strict=True)):
+            shoot.warnings += warnings_for(subject, estimate, render, index == lead and light is None)
         result = Result(
             method=options.method,
             balls=balls,
             pitch=pitch,
             roll=roll,
             view=shoot.subjects[0].view,
-            lights=take_lamps(reduced.clone()),
+            lights=[] if estimates[lead].sunless and light is None else take_lamps(reduced.clone()),
             other_circles=[_rounded(subject.circle) for subject in shoot.bystanders],
             assumptions=shoot.assumptions,
             warnings=list(dict.fromkeys(shoot.warnings)),
@@ -99,7 +99,12 @@ def _at_exposure(shoot: Shoot, environment: Environment, own: float | None, want
 
 def _ball_result(subject: Subject, estimate: Estimate, fit: tuple[Probe, Tensor]) -> BallResult:
     return BallResult(
-        subject.path.name, _rounded(subject.circle), estimate.principled, phong_of(estimate), round(misfit(*fit), 4)
+        file=subject.path.name,
+        circle=_rounded(subject.circle),
+        principled=estimate.principled,
+        phong=phong_of(estimate),
+        closer="phong" if estimate.phong_like else "principled",
+        fit_error=round(misfit(*fit), 4),
     )
 
 

@@ -26,6 +26,7 @@ class BallResult:
     circle: tuple[float, float, float]
     principled: Principled
     phong: Phong
+    closer: str  # `principled` or `phong`: which is likelier to look like the ball under other lights
     fit_error: float
 
 
@@ -101,6 +102,7 @@ def _ball(data: dict[str, Any]) -> BallResult:
         circle=triple(data.get("circle", (0, 0, 0))),
         principled=Principled.from_sockets(data["principled"]),
         phong=Phong.from_values([*phong["diffuse"], *phong["specular"], phong["gloss"]]),
+        closer="phong" if data.get("closer") == "phong" else "principled",
         fit_error=float(data.get("fit_error", 0)),
     )
     if min(*ball.principled.values(), *ball.phong.values()) < 0:

@@ -64,7 +64,7 @@ def test_the_same_stem_never_overwrites(chrome_file, paint_file, tmp_path):
         run("decompose", file, "--out", tmp_path / "three runs")
     for out in tmp_path.iterdir():
         assert names(out) == ["ball", "ball-2"]
-        assert [read_result(out / name).principled.metallic for name in names(out)] == [1, 0]
+        assert [read_result(out / name).principled.metallic for name in names(out)] == pytest.approx([1, 0], abs=0.02)
 
 
 def test_users_files_in_the_way_are_kept(chrome_file, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 import torch
 from balls import CHROME, GREY, RED_PAINT, as_map, errors, lamp, on_backdrop, picture, relative_l1, room, save
 
-from delight_engine import Principled, decompose, render
+from delight_engine import Phong, Principled, decompose, render
 from delight_engine.shading.directions import camera_to_world, mean
 from delight_engine.shading.resample import shrink, turn
 from delight_training import cycles
@@ -74,6 +74,29 @@ def test_a_lamp_has_the_strength_of_its_irradiance(tmp_path):
     found = decompose(save(tmp_path / "a.exr", picture(CHROME, room() + lamp((0, -1, 1), 2))), materials=["chrome"])
     assert found.result.lights[0].strength == pytest.approx(4 * math.pi, rel=0.1)
     assert math.degrees(found.result.lights[0].angle) == pytest.approx(4, abs=2)
+
+
+@pytest.mark.parametrize("material", [CHROME, Principled((0.6, 0.5, 0.3), 0, 0.4)])
+def test_a_clipped_or_blurred_sun_becomes_a_narrow_lamp(tmp_path, material):
+    direction = torch.tensor([0.5, -0.5, 0.7])
+    sky = 0.4 * (
+        room("sunrise").clamp(max=2.5) + 1.5 * lamp(direction.tolist(), 0.7) + 0.1 * lamp(direction.tolist(), 12)
+    )
+    sun = decompose(save(tmp_path / "a.jpg", picture(material, sky))).result.lights[0]
+    assert degrees_between(torch.tensor(sun.direction), direction) < 5 and math.degrees(sun.angle) < 6
+
+
+def test_a_clipped_soft_box_stays_soft(tmp_path):
+    light = 0.3 * (room("interior").clamp(max=2.5) + 3 * lamp((0.5, -0.5, 0.7), 9))
+    found = decompose(save(tmp_path / "a.jpg", picture(CHROME, light)))
+    assert all(math.degrees(each.angle) > 9 for each in found.result.lights[:1])
+
+
+def test_a_phong_metal_keeps_its_faint_diffuse_part(tmp_path):
+    brass = Phong((0.04, 0.03, 0.01), (0.4, 0.3, 0.12), 150)
+    found = decompose(save(tmp_path / "a.exr", picture(brass, room("interior")))).result
+    assert 0.01 < sum(found.phong.diffuse) / sum(found.phong.specular) < 0.3 and 75 < found.phong.gloss < 300
+    assert 0.85 < found.principled.metallic < 1
 
 
 def test_a_given_pitch_levels_the_map(tmp_path):

@@ -183,8 +183,11 @@ class DELIGHT_OT_add_lamps(JobOperator):
 
     def finish(self, context: bpy.types.Context, answer: dict[str, Any]) -> None:
         owner = next((each for each in bpy.data.worlds if each.session_uid == self._world), None)
-        if answer["lamps"] and world.is_adjustable(owner):
-            add_lamps(self.scene(context), owner, answer)
+        scene = self.scene(context)
+        # The map alone does not say that a rough ball's bright spots were only guesses.
+        sunless = any(probe.world == owner and not probe.result.lights for probe in scene.delight.probes)
+        if answer["lamps"] and not sunless and world.is_adjustable(owner):
+            add_lamps(scene, owner, answer)
         else:
             self.report({"INFO"}, "This light has no sun or small bright source")
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from ..capture.cutout import Cutout, check_visible
 from ..capture.probe import Probe
 from ..capture.tone import undo_tone
-from ..materials import Principled
+from ..materials import Phong, Principled
 from ..shading.blur import blur
 from ..shading.directions import mean, ring_angles
 from ..shading.disc import from_angular
@@ -20,11 +20,13 @@ from .guess import Opinion, consult
 from .horizon import refine_up
 from .mirrors import recognise_mirror
 from .refine import balance, refine
+from .sun import settle_sun
 
 _SHARP_RINGS = 128
 _SHARP_ROUGHNESS = 0.3
 _MATTE_RIM = 0.9  # of the radius
 _MATTE_ROUGHNESS = 0.4
+_MIRROR_HAZE = (0.001, 0.02)  # no real mirror is black beside a lamp's reflection
 _SURE_MARK = 0.93
 _MOST_MARKED = 0.25  # past this, leaving marks out would leave nothing
 _FAINT_TONE = 0.35  # stops of shoulder, below which a curve is more likely imagined than there
@@ -34,9 +36,21 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     """`known` gives the material, except where a value of it is NaN."""
     probe = cutout.probe(_SHARP_RINGS)
     check_visible(probe)
-    first = opinion = consult(probe, cutout.roll)
-    material = _tidy(first.material)
-    known = known or recognise_mirror(Principled.from_values(material[0].tolist()), probe)
+    first = consult(probe, cutout.roll)
+    if known is not None:
+        return _solve(cutout, probe, first, known)
+    mirror = recognise_mirror(Principled.from_values(first.looks.tidy()[0].tolist()), probe)
+    if mirror is None:
+        solved = _solve(cutout, probe, first, None)
+        # The fit corrects the colour, which can show a tinted mirror to be chrome after all.
+        if not (mirror := recognise_mirror(solved.principled, solved.probe)):
+            return solved
+    haze = min(max(float(first.looks.haze), _MIRROR_HAZE[0]), _MIRROR_HAZE[1])
+    return replace(_solve(cutout, probe, first, replace(mirror, metallic=1.0)), haze=haze)
+
+
+def _solve(cutout: Cutout, probe: Probe, first: Opinion, known: Principled | None) -> Estimate:
+    opinion, material = first, first.looks.tidy()
     if known is not None:
         given = torch.tensor([known.values()])
         material = torch.where(given.isnan(), material, given)
@@ -52,7 +66,7 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
         probe = replace(probe, weight=probe.weight * (ring_angles(probe.rings) < 2 * math.asin(_MATTE_RIM)))
     if marked or matte or known is not None:
         opinion = consult(probe, cutout.roll, None if known is None else material)
-        material = _tidy(opinion.material) if known is None else material
+        material = opinion.looks.tidy() if known is None else material
 
     if material[0, 4] > _SHARP_ROUGHNESS:
         probe = probe.shrunk(PROBE_RINGS)
@@ -60,13 +74,14 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     if tone.any():
         probe = replace(probe, radiance=undo_tone(probe.radiance, tone))
     up = refine_up(probe.radiance, probe.weight, first.up) if is_mirror(material) else first.up
-    fitted = refine(
-        Estimate(probe, opinion.light(probe.rings), material, up, tone, blemished, glassy, known is not None)
-    )
-    # The fit corrects the colour, which can show a tinted mirror to be chrome after all.
-    if known is None and (mirror := recognise_mirror(fitted.principled, probe)):
-        return estimate(cutout, mirror)
-    return balance(replace(fitted, light=_painted_over(fitted.light, marks))) if marked else fitted
+    light = opinion.light(probe.rings)
+    found = Estimate(probe, light, material, up, tone, blemished, glassy, pinned=known is not None)
+    # Told that a ball is a perfect mirror, the network no longer looks for its haze.
+    looks = first.looks if is_mirror(material) else opinion.looks
+    fitted = refine(replace(found, phong=Phong.from_values(looks.phong[0].tolist()), phong_like=looks.phong_like()))
+    if marked:
+        fitted = balance(replace(fitted, light=_painted_over(fitted.light, marks)))
+    return settle_sun(fitted, opinion.sunny)
 
 
 def _marks(opinion: Opinion, probe: Probe) -> tuple[Tensor, float, float]:
@@ -95,13 +110,3 @@ def _painted_over(light: Tensor, marks: Tensor) -> Tensor:
     ambient = light.clamp(max=30 * level)
     fill = (blur((ambient / level + 1e-3).log() * (1.01 - hidden), 20) / blur(1.01 - hidden, 20)).exp() * level
     return light + hidden * (fill - ambient)
-
-
-def _tidy(material: Tensor) -> Tensor:
-    """Values as an artist would set them: metal or not unless it is clearly between, and roughness in whole steps."""
-    red, green, blue, metallic, roughness, level = material[0].tolist()
-    # Half-metals are hazy paints. A sharp ball that could be either is a dusty mirror.
-    between = 0.35 < metallic < 0.65 and roughness >= 0.2
-    metallic = round(metallic, 2) if between else float(metallic > 0.35)
-    roughness = round(roughness * 50) / 50 if roughness > 0.05 else 0.0
-    return torch.tensor([[red, green, blue, metallic, roughness, 0.5 if metallic == 1 else round(level, 2)]])

@@ -1,8 +1,14 @@
 """How far a result can be trusted, in an artist's words."""
 
+from dataclasses import replace
+
+from torch import Tensor
+
+from ..capture.probe import Probe
 from ..capture.shoot import Subject
 from ..shading.directions import mean
 from .estimate import Estimate, is_mirror
+from .refine import misfit
 
 _SMALL_RADIUS = 24
 _MOSTLY_CLIPPED = 0.3
@@ -13,7 +19,7 @@ _GLASSY = 0.75
 _MATTE_ROUGHNESS = 0.45
 
 
-def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_light: bool) -> list[str]:
+def warnings_for(subject: Subject, estimate: Estimate, render: Tensor, gives_light: bool) -> list[str]:
     """`gives_light` is whether the map's detail comes from this ball."""
     warnings, probe, radius = [], estimate.probe, subject.cutout.ball.radius
     if radius < _SMALL_RADIUS:
@@ -26,7 +32,7 @@ def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_l
     # Clear glass passes for chrome, and for nothing else.
     glass = estimate.glassy > _GLASSY and not subject.rendered and estimate.principled.reference() == "chrome"
     most = _BLEMISHED_MIRROR if is_mirror(estimate.material) and not subject.rendered else _BLEMISHED
-    if glass or estimate.blemished > most or fit_error > _POOR_FIT:
+    if glass or estimate.blemished > most or _body_misfit(probe, render) > _POOR_FIT:
         warnings.append(
             "The ball does not look like one opaque material. Glass, a pattern, a clear coat or a wrong circle does "
             "this. The light may be wrong. Mask the marks, or use a plain ball."
@@ -37,3 +43,9 @@ def warnings_for(subject: Subject, estimate: Estimate, fit_error: float, gives_l
             "a guess. Add a chrome ball for those."
         )
     return warnings
+
+
+def _body_misfit(probe: Probe, render: Tensor) -> float:
+    """Without the peak of a sun's highlight, which on plain paint can be most of the misfit."""
+    ceiling = 10 * mean(probe.radiance * probe.weight).mean()
+    return misfit(replace(probe, radiance=probe.radiance.clamp(max=ceiling)), render.clamp(max=ceiling))

@@ -1,12 +1,14 @@
 """What a method returns for one ball."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torch import Tensor
 
 from ..capture.probe import Probe
 from ..materials import Phong, Principled
 from ..shading.renderer import Shader, principled_shader
+
+_METAL = 0.85
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,11 @@ class Estimate:
     blemished: float = 0.0  # the share of the ball that is not its material
     glassy: float = 0.0  # the probability that it is glass
     pinned: bool = False  # whether the material is known, and so fixes the light's level and colour
+    sunless: bool = False  # whether the light's brightest spots are only guesses, and not to become lamps
+    haze: float = 0.0  # of a mirror: reported, but not fitted, since taking it from the picture would crush the map
     published: bool = False  # whether the map is to be this light as it stands, with no detail from the picture
     phong: Phong | None = None  # if the method estimates these values itself
+    phong_like: bool = False  # whether they describe the ball better than `material` does
 
     @property
     def roughness(self) -> float:
@@ -31,8 +36,13 @@ class Estimate:
         return float(self.material[0, 3])
 
     @property
+    def metal(self) -> bool:
+        """Whether its reflection is nearly all that it shows."""
+        return self.metallic > _METAL
+
+    @property
     def principled(self) -> Principled:
-        return Principled.from_values(self.material[0].tolist())
+        return replace(Principled.from_values(self.material[0].tolist()), metallic=round(self.metallic - self.haze, 3))
 
     def shader(self, rings: int | None = None) -> Shader:
         return principled_shader(self.material, rings or self.probe.rings, self.probe.spread)
@@ -40,4 +50,4 @@ class Estimate:
 
 def is_mirror(material: Tensor) -> bool:
     """Whether the ball's picture is, near enough, the light itself."""
-    return bool(material[0, 3] == 1 and material[0, 4] < 0.15)
+    return bool(material[0, 3] > _METAL and material[0, 4] < 0.15)

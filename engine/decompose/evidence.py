@@ -12,7 +12,7 @@ from ..capture.tone import undo_tone
 from ..layers import compress
 from ..shading.directions import cell_shares
 from ..shading.disc import angular_angles, angular_shares, from_angular, to_angular
-from ..shading.renderer import principled_shader
+from ..shading.renderer import Shader
 
 PROBE_RINGS = 64
 SIZE = 64  # of the angular maps
@@ -76,9 +76,8 @@ class Evidence:
 
 
 @torch.no_grad()
-def weigh(view: View, trust: Tensor, log_light: Tensor, material: Tensor) -> Evidence:
+def weigh(view: View, trust: Tensor, log_light: Tensor, shader: Shader) -> Evidence:
     """Render the estimate and compare it with the probe, where `trust` (B, 1, SIZE, SIZE) allows."""
-    shader = principled_shader(material, RINGS)
     weight = view.weight * trust
     polar = from_angular(torch.cat([log_light.exp(), view.radiance * weight, view.clipped * weight, weight], 1), RINGS)
     light, seen, clipped, polar_weight = polar.split([3, 3, 3, 1], 1)

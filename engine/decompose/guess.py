@@ -11,7 +11,8 @@ from ..shading.blur import blur
 from ..shading.disc import from_angular
 from ..weights import trained
 from .evidence import PROBE_RINGS
-from .network import Guess, ProbeNet
+from .looks import Looks
+from .network import ProbeNet
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class Opinion:
 
     log_light: Tensor
     blemish: Tensor  # 0 to 1
-    material: Tensor
+    looks: Looks
+    sunny: float  # the probability
     up: Tensor
     tone: Tensor
 
@@ -39,20 +41,20 @@ def consult(probe: Probe, roll: float, known: Tensor | None = None) -> Opinion:
     mirrored = sums.flip(-1).roll(PROBE_RINGS, -1)
     device = network_device()
     both = probe_from_sums(torch.cat([sums, mirrored]).to(device), probe.toned.repeat(2).to(device))
-    last = trained("default", ProbeNet, device)(both, None if known is None else known.repeat(2, 1).to(device))[-1]
-    guess = Guess(*(part.cpu() for part in vars(last).values()))
+    guess = trained("default", ProbeNet, device)(both, None if known is None else known.repeat(2, 1).to(device))[-1]
     logs, blemish = (
-        torch.stack([maps[0], maps[1].flip(-1)]).rot90(-quarters, (2, 3))
+        torch.stack([maps[0], maps[1].flip(-1)]).cpu().rot90(-quarters, (2, 3))
         for maps in (guess.log_light, guess.blemish_logit)
     )
-    x, y, z = (guess.up[0] + guess.up[1] * torch.tensor([-1, 1, 1])) / 2
+    x, y, z = (guess.up.cpu() * torch.tensor([[1, 1, 1], [-1, 1, 1]])).mean(0)
     for _ in range(quarters):
         x, y = y, -x
     return Opinion(
         # The mean of the logarithms would lose a sun that the two put a pixel apart.
         log_light=logs.logsumexp(0, keepdim=True) - torch.tensor(2.0).log(),
         blemish=blemish.mean(0, keepdim=True).sigmoid(),
-        material=guess.material.mean(0, keepdim=True),
+        looks=Looks(*(part.mean(0, keepdim=True).cpu() for part in vars(guess.looks).values())),
+        sunny=float(guess.sun_logit.mean().sigmoid()),
         up=torch.stack([x, y, z]),
-        tone=guess.tone.mean(0, keepdim=True).clamp(min=0),
+        tone=guess.tone.mean(0, keepdim=True).cpu().clamp(min=0),
     )

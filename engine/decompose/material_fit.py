@@ -11,7 +11,7 @@ from ..least_squares import minimise
 from ..materials import MAX_GLOSS, Phong, gloss_of
 from ..shading.directions import cell_shares, mean
 from ..shading.kernel import convolve
-from ..shading.renderer import lambert_kernel, phong_kernel, principled_shader
+from ..shading.renderer import lambert_kernel, phong_kernel, phong_shader, principled_shader
 from ..shading.resample import shrink
 from .estimate import Estimate
 from .refine import bounded
@@ -43,16 +43,27 @@ def fit_phong(probe: Probe, light: Tensor, glosses: Iterable[float], margin: flo
 
 def phong_of(estimate: Estimate) -> Phong:
     """The Phong values that draw the same ball under the same light."""
-    if estimate.phong:
+    if estimate.phong and estimate.published:
         return estimate.phong
+    probe, light = estimate.probe.shrunk(_PHONG_RINGS), shrink(estimate.light, _PHONG_RINGS)
+    render = estimate.shader(_PHONG_RINGS).render(light)
+    probe = replace(probe, radiance=bounded(probe, render), clipped=torch.zeros_like(probe.clipped))
+    if estimate.phong:
+        return _recoloured(estimate.phong, probe, light)
     gloss = gloss_of(estimate.roughness)
     # A sharp lobe is narrower than the fit's cells, so there the roughness decides.
     factors = (0.5, 0.25, 0.125, 0.06, 1, 2) if estimate.roughness > 0.15 else (0.5,)
     glosses = dict.fromkeys(min(MAX_GLOSS, max(1.0, round(gloss * factor, 1))) for factor in factors)
-    probe = estimate.probe.shrunk(_PHONG_RINGS)
-    render = estimate.shader(_PHONG_RINGS).render(shrink(estimate.light, _PHONG_RINGS))
-    filled = replace(probe, radiance=bounded(probe, render), clipped=torch.zeros_like(probe.clipped))
-    return fit_phong(filled, estimate.light, glosses, 0.03)
+    return fit_phong(probe, light, glosses, 0.03)
+
+
+def _recoloured(phong: Phong, probe: Probe, light: Tensor) -> Phong:
+    """Only the overall colour is fitted: a free fit would lose the faint diffuse part that shows under other lights."""
+    values = torch.tensor([phong.values()])
+    render = phong_shader(values, probe.rings, probe.spread).render(light)
+    weight = probe.weight / (render + probe.radiance + 0.01 * mean(probe.radiance * probe.weight).mean())
+    gain = (mean(weight * probe.radiance) / mean(weight * render)).flatten().nan_to_num(1.0)
+    return Phong.from_values([*(values[0, :6] * gain.repeat(2)).clamp(max=1).tolist(), phong.gloss])
 
 
 def log_residuals(probe: Probe, renders: Tensor) -> Tensor:
@@ -92,4 +103,4 @@ def fit_principled(estimate: Estimate, exposure_spread: float, either_kind: bool
     material, gain, cost = fit(estimate.metallic)
     for other in sorted({0.0, 1.0} - {estimate.metallic}) if either_kind else ():
         material, gain, cost = rival if (rival := fit(other))[2] < 0.6 * cost else (material, gain, cost)
-    return replace(estimate, material=material, light=estimate.light * gain, phong=None)
+    return replace(estimate, material=material, light=estimate.light * gain, haze=0.0, phong=None, phong_like=False)

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from ..capture.probe import Probe
 from ..layers import Conv, compress
 from ..shading.disc import angular_shares
-from .evidence import FLOOR, SIZE, View, probe_features, view_of, weigh, weighted_mean
+from .evidence import FLOOR, RINGS, SIZE, View, probe_features, view_of, weigh, weighted_mean
+from .looks import CODES, FACTS, Looks, looks_of
 from .unet import UNet
 
 
@@ -19,8 +20,8 @@ class Guess:
     """What one pass believes. Maps are angular: (B, C, SIZE, SIZE)."""
 
     log_light: Tensor  # in the probe's own units
-    material: Tensor  # (B, 6), as `principled_shader` takes it
-    metal_logit: Tensor  # (B,)
+    looks: Looks
+    sun_logit: Tensor  # (B,): whether small sources give much of the light
     blemish_logit: Tensor  # where the picture shows something other than the ball's material
     up: Tensor  # (B, 3): the world's up axis in the camera's frame
     tone: Tensor  # (B, 2): the camera's curve
@@ -36,7 +37,7 @@ class Pass(nn.Module):
         self.shift = nn.Linear(facts, widths[0])
         self.body = UNet(widths, SIZE // 2, memory)
         self.map_head = Conv(widths[0], 4 * 8, 3, gain=0.03)
-        readout = nn.Linear(memory, 14)
+        readout = nn.Linear(memory, 9 + CODES)
         readout.weight.data.mul_(0.1)
         self.vector_head = nn.Sequential(nn.LayerNorm(memory), readout)
 
@@ -57,7 +58,7 @@ class ProbeNet(nn.Module):
         self.detail = Conv(1, widths[0], 4, 4)
         self.position = nn.Parameter(torch.zeros(1, SIZE // 2, SIZE // 2, widths[0]))
         self.first = Pass(12, 12, widths, memory)
-        self.later = Pass(25, 21, widths, memory)
+        self.later = Pass(25, 15 + FACTS, widths, memory)
 
     def forward(self, probe: Probe, known: Tensor | None = None, bf16: bool = False) -> list[Guess]:
         """One guess a pass. `known` (B, 6) gives materials that need no estimating; NaN marks the others."""
@@ -80,14 +81,14 @@ class ProbeNet(nn.Module):
         maps = _smoothed(maps)
         grey_world = ((stored.radiance + FLOOR).log() - colour[..., None, None]) * stored.weight
         mirrored = maps[:, 3:4].sigmoid()
-        log_light = maps[:, :3] + mirrored * grey_world + vector[:, 11:, None, None] + 1
+        log_light = maps[:, :3] + mirrored * grey_world + vector[:, :3, None, None] + 1
         guesses = [_guess(stored, log_light, vector, maps, known, toned)]
 
         view = stored.untoned(guesses[0].tone.detach().clamp(min=0), probe.toned)
         inputs = torch.cat([probe_features(view), place], 1)
         for _ in range(self.repeats):
-            material, trust = guesses[-1].material.detach(), (-guesses[-1].blemish_logit.detach()).sigmoid()
-            evidence = weigh(view, trust, log_light.detach().clamp(-12, 12), material)
+            looks, trust = guesses[-1].looks.detach(), (-guesses[-1].blemish_logit.detach()).sigmoid()
+            evidence = weigh(view, trust, log_light.detach().clamp(-12, 12), looks.shader(RINGS))
             log_light = log_light + evidence.gain
             level = view.average(log_light.detach()).flatten(1)
             clues = [
@@ -97,12 +98,12 @@ class ProbeNet(nn.Module):
                 0.7 * evidence.unwrap,
                 1 - trust,
             ]
-            state = torch.cat([facts, 2 * material - 1, level - level.mean(1, keepdim=True)], 1)
+            state = torch.cat([facts, level - level.mean(1, keepdim=True), looks.facts()], 1)
             with autocast:
                 maps, change, hidden, memory = self.later(torch.cat([inputs, *clues], 1), state, 0.5 * hidden, memory)
             maps = _smoothed(maps)
             mirrored, pulled = (maps[:, 3:4] - 1).sigmoid(), 4 * (maps[:, 4:5] - 1).sigmoid()
-            log_light = log_light + maps[:, :3] + change[:, 11:, None, None]
+            log_light = log_light + maps[:, :3] + change[:, :3, None, None]
             log_light = log_light + mirrored * evidence.unwrap + pulled * (1 - mirrored) * evidence.pull
             log_light = _gather_lamps(log_light, maps[:, 6:7].sigmoid() * (1 - mirrored), maps[:, 7:])
             vector = vector + change
@@ -140,14 +141,13 @@ def _gaussian(pixels: float) -> Tensor:
 
 
 def _guess(view: View, log_light: Tensor, vector: Tensor, maps: Tensor, known: Tensor, toned: Tensor) -> Guess:
-    # The base colour starts from the ball's own hue.
     hue = (view.average(view.radiance) + 10 * FLOOR).log().flatten(1)
-    material = torch.cat([vector[:, :3] + hue - 0.5, 2 * vector[:, 3:4], vector[:, 4:5] - 0.7, vector[:, 5:6]], 1)
+    _, up, tone, codes, sun = vector.split([3, 3, 2, CODES, 1], 1)
     return Guess(
         log_light=log_light.clamp(-14, 14) + view.level.log(),
-        material=torch.where(known.isnan(), material.sigmoid(), known),
-        metal_logit=material[:, 3],
+        looks=looks_of(codes, hue, known),
+        sun_logit=4 * sun[:, 0],
         blemish_logit=2 * maps[:, 5:6] - 4,
-        up=F.normalize(0.5 * vector[:, 6:9] + vector.new_tensor([0, 1, 0.2]), dim=1),
-        tone=vector[:, 9:11] * vector.new_tensor([0.2, 1.0]) * toned,
+        up=F.normalize(0.5 * up + vector.new_tensor([0, 1, 0.2]), dim=1),
+        tone=tone * vector.new_tensor([0.2, 1.0]) * toned,
     )

@@ -124,4 +124,4 @@ def _detail_fields(
         3, 1
     )
     scale = share * light / reflection
-    return scale, light - scale * seen, 0.1 * light * (1 - share) + 0.1 * light * (estimate.metallic < 1)
+    return scale, light - scale * seen, 0.1 * light * (1 - share) + 0.1 * light * (not estimate.metal)

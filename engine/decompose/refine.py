@@ -42,7 +42,7 @@ def _blend(estimate: Estimate, forced: Tensor, share: float) -> Tensor:
     grey = (new.mean(1, keepdim=True) / old.mean(1, keepdim=True)).log()
     brightness = (torch.maximum(old, new).mean(1, keepdim=True) / (5 * level)).square()
     detail = (grey - blur(grey, 5)) * (estimate.roughness < 0.3)
-    colour = ((new / old).log() - grey) * (0.8 if estimate.metallic == 1 and estimate.roughness < 0.3 else 0.25)
+    colour = ((new / old).log() - grey) * (0.8 if estimate.metal and estimate.roughness < 0.3 else 0.25)
     return (
         estimate.light * torch.lerp(torch.lerp(detail, grey, share) + colour, grey, brightness / (1 + brightness)).exp()
     )
@@ -81,7 +81,7 @@ def balance(estimate: Estimate) -> Estimate:
 
 def fit_shading(estimate: Estimate, steps: int = _SHADING_STEPS) -> Estimate:
     """Richardson-Lucy steps at low resolution, which move the light's broad shape."""
-    if estimate.metallic == 1 and estimate.roughness < 0.3:
+    if estimate.metal and estimate.roughness < 0.3:
         return estimate  # its reflection is all that it shows
     probe, start = estimate.probe.shrunk(_COARSE_RINGS), shrink(estimate.light, _COARSE_RINGS)
     shader, floor, gain = estimate.shader(_COARSE_RINGS), _floor(probe), torch.ones_like(start)

@@ -122,8 +122,11 @@ def lambert_kernel(rings: int, spread: float = 0.0) -> Tensor:
     return build_kernel(brdf.lambert, rings, spread)
 
 
-@lru_cache(maxsize=16)
 def phong_kernel(gloss: float, rings: int, spread: float = 0.0) -> Tensor:
+    return (_small_phong if rings <= 96 else _large_phong)(gloss, rings, spread)
+
+
+def _build_phong(gloss: float, rings: int, spread: float) -> Tensor:
     kernel = build_kernel(partial(brdf.phong, gloss=gloss), rings, spread)
     # At the very rim a sharp lobe is a ridge that the quadrature overestimates. It cannot exceed 1.
     return kernel / kernel[:, :, :1].sum(-1, keepdim=True).clamp(min=1)
@@ -140,6 +143,8 @@ def _build_ggx(step: int, rings: int, spread: float) -> Tensor:
 # A kernel's size is the cube of its rings: training keeps every small one, a click only the last few large ones.
 _small_ggx = lru_cache(maxsize=3 * (_ROUGHNESS_STEPS + 1))(_build_ggx)
 _large_ggx = lru_cache(maxsize=12)(_build_ggx)
+_small_phong = lru_cache(maxsize=200)(_build_phong)
+_large_phong = lru_cache(maxsize=4)(_build_phong)
 
 
 def irradiance(light: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,7 @@ from delight_engine.shading.kernel import build_kernel, convolve
 from delight_engine.shading.renderer import phong_shader, principled_shader
 from delight_engine.shading.resample import shrink, turn
 
+from ..data.finishes import Material
 from ..data.materials import load_merl, random_principled
 from ..data.panoramas import load_panoramas
 from .errors import RINGS, best_scale, log_error
@@ -34,7 +35,6 @@ from .scenes import SIZE, noisy_picture, polar_light, save_hdr
 from .similarity import dssim
 from .table import print_table
 
-Material = Callable[[Tensor], Tensor]  # polar light to the ball's polar picture
 TASKS = ("point light", "mirror", "re-synthesis", "new material", "new light")
 RIVALS: dict[str, Rival] = {
     "priors": partial(lombardi_nishino, priors=True),
@@ -75,10 +75,12 @@ def paper(
                 for depth, method in _runs(methods, rivals):
                     path, exposure = _saved(Path(folder, "probe"), case.picture, depth)
                     start = time.perf_counter()
-                    light, material = _decomposed(path, method)
-                    seconds, renders = time.perf_counter() - start, _tasks(case, light / exposure, material)
-                    errors[depth, method].append([*task_errors(renders, truth), seconds])
-                    rows += [renders] * (index == 0 and depth == "HDR")
+                    light, materials = _decomposed(path, method)
+                    seconds = time.perf_counter() - start
+                    for label, values in materials.items():
+                        renders = _tasks(case, light / exposure, as_material(values))
+                        errors[depth, label].append([*task_errors(renders, truth), seconds])
+                        rows += [renders] * (index == 0 and depth == "HDR" and label == method)
             _print(f"{count} {kind} probes, {split}", errors)
     _draw(rows, ["reference", *(method for depth, method in _runs(methods, rivals) if depth == "HDR")], sheet)
 
@@ -151,24 +153,18 @@ def _saved(stem: Path, pixels: Tensor, depth: str) -> tuple[Path, float]:
     return stem.with_suffix(".png"), 1 / float(steps.max())
 
 
-def _decomposed(path: Path, method: str) -> tuple[Tensor, Material]:
-    """The default gives two materials, and is judged by the one that redraws its probe better."""
+def _decomposed(path: Path, method: str) -> tuple[Tensor, dict[str, Phong | Principled]]:
+    """The light, and the material of each of the method's rows: the one that its result calls closer comes first."""
     if method in RIVALS:
-        light, values = RIVALS[method](
-            read_shoot([path], Options(circles=[_circle(path)])).subjects[0].cutout.probe(64)
-        )
-        return light, as_material(values)
+        probe = read_shoot([path], Options(circles=[_circle(path)])).subjects[0].cutout.probe(64)
+        light, values = RIVALS[method](probe)
+        return light, {method: values}
     found = decompose(path, method=method, color_space="linear", pitch=0, roll=0, circles=[_circle(path)])
-    light, choices = polar_light(found.result, found.environment), [as_material(found.result.phong)]
-    if method in _PUBLISHED:
-        return light, choices[0]
-    probe = read_shoot([path], Options(color_space="linear", circles=[_circle(path)])).subjects[0].cutout.probe(RINGS)
-    weight, level = probe.weight * (probe.clipped == 0), mean(probe.radiance).mean()
-
-    def misfit(material: Material) -> float:
-        return float(log_error(material(light) * weight / level, probe.radiance * weight / level))
-
-    return light, min([*choices, as_material(found.result.principled)], key=misfit)
+    ball = found.result.balls[0]
+    materials = {method: getattr(ball, ball.closer)}
+    if method == "default":
+        materials["default, Phong values only"] = ball.phong
+    return polar_light(found.result, found.environment), materials
 
 
 def _circle(path: Path) -> tuple[float, float, float]:

@@ -1,6 +1,7 @@
 """Balls that six Principled values do not describe: varnished, translucent, and glass."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from numpy.random import Generator
@@ -14,19 +15,34 @@ from delight_engine.shading.resample import enlarge, look_up, shrink
 
 from .lights import random_tint
 
+Material = Callable[[Tensor], Tensor]  # polar light to the ball's polar picture
 
-def varnished(rng: Generator, ball: Tensor, light: Tensor) -> Tensor:
+
+def plain(values: Tensor) -> Material:
+    """Six Principled values (1, 6), as they are."""
+    return lambda light: principled_shader(values, light.shape[-2]).render(light)
+
+
+def varnished(rng: Generator, values: Tensor) -> Material:
     """A clear coat over a rough base, as on car paint."""
-    values = torch.tensor([[0, 0, 0, 0, rng.integers(6) / 50, 0.5]]).float()
-    coat = principled_shader(values, light.shape[-2]).specular
-    return (ball * (1 - coat.albedo()) + coat.render(light)).clamp(min=0)
+    varnish = torch.tensor([[0, 0, 0, 0, rng.integers(6) / 50, 0.5]]).float()
+
+    def render(light: Tensor) -> Tensor:
+        coat = principled_shader(varnish, light.shape[-2]).specular
+        return (plain(values)(light) * (1 - coat.albedo()) + coat.render(light)).clamp(min=0)
+
+    return render
 
 
-def translucent(rng: Generator, ball: Tensor, material: Tensor, light: Tensor) -> Tensor:
+def translucent(rng: Generator, values: Tensor) -> Material:
     """Light that spreads under the surface, as in resin and wax, softens the diffuse part."""
-    diffuse = principled_shader(material, 32).diffuse.render(shrink(light, 32))
-    softening = enlarge(blur(diffuse, int(rng.integers(8, 30))) - diffuse, light.shape[-2])
-    return (ball + rng.uniform(0.3, 1) * softening).clamp(min=0)
+    reach, share = int(rng.integers(8, 30)), rng.uniform(0.3, 1)
+
+    def render(light: Tensor) -> Tensor:
+        diffuse = principled_shader(values, 32).diffuse.render(shrink(light, 32))
+        return (plain(values)(light) + share * enlarge(blur(diffuse, reach) - diffuse, light.shape[-2])).clamp(min=0)
+
+    return render
 
 
 def glass(rng: Generator, panorama: Tensor, camera: Tensor, rings: int) -> Tensor:

@@ -1,6 +1,5 @@
 """The paper's training data (section 3.3): Phong fits of MERL under random lights, as HDR or LDR reflectance maps."""
 
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +17,6 @@ from delight_engine.shading.renderer import irradiance, phong_kernel
 from .lights import random_light, random_pose
 from .materials import Measured, load_merl
 from .panoramas import load_panoramas
-
-_kernel = cache(phong_kernel)
 
 
 class PhongSource:
@@ -50,6 +47,8 @@ def random_phong(rng: Generator, measured: list[Measured]) -> Tensor:
 
 
 def phong_ball(values: Tensor, light: Tensor) -> Tensor:
-    """Unlike `phong_shader`, this keeps every kernel, of which `random_phong` needs 50."""
+    """Unlike `phong_shader`, this blends no kernels, since `random_phong` gives only 50 glosses."""
     diffuse, specular = values[:6].view(2, 3, 1, 1)
-    return diffuse * irradiance(light) + specular * convolve(_kernel(float(values[6]), light.shape[-2]), light).clamp(0)
+    return diffuse * irradiance(light) + specular * convolve(
+        phong_kernel(float(values[6]), light.shape[-2]), light
+    ).clamp(0)

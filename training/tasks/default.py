@@ -6,18 +6,23 @@ from torch import Tensor, nn
 
 from delight_engine.capture.probe import probe_from_sums
 from delight_engine.decompose.evidence import RINGS, weighted_mean
+from delight_engine.decompose.looks import Looks, either
 from delight_engine.decompose.network import Guess, ProbeNet
 from delight_engine.shading.directions import mean
 from delight_engine.shading.disc import from_angular, to_angular
-from delight_engine.shading.renderer import irradiance, principled_shader, white_metal
+from delight_engine.shading.renderer import irradiance, phong_shader, principled_shader, white_metal
 
 from ..data.probes import Example, ProbeSource
 from .task import Batch, Folders
 
 # Each error enters by its root, so that easy balls, which users care about most, are not drowned by hopeless ones.
-_ROOT_WEIGHTS = {"mirror": 2.6, "glossy": 0.4, "rough": 1.5, "matte": 1.5, "material": 0.7, "resynthesis": 0.8}
-_PLAIN_WEIGHTS = {"level": 0.12, "roughness": 1.0, "values": 0.3, "metal": 0.15, "blemish": 2.0, "up": 0.7, "tone": 0.1}
+_ROOT_WEIGHTS = {"mirror": 2.6, "glossy": 0.4, "rough": 1.5, "matte": 1.5, "resynthesis": 0.8}
+_ROOT_WEIGHTS |= {"material": 0.6, "material lamp": 0.5, "phong": 0.4, "phong lamp": 0.4}
+_PLAIN_WEIGHTS = {"level": 0.12, "roughness": 1.5, "values": 0.3, "metal": 0.3, "blemish": 2.0, "up": 0.7, "tone": 0.1}
+_PLAIN_WEIGHTS |= {"gloss": 0.15, "closer": 0.25, "sun": 0.3}
 _EARLY_PASS_WEIGHT = 0.2
+# A light is sunny if this share of it is in cells over so many times its mean.
+_SUN_SHARE, _GLARE = 0.08, 60
 
 
 def network() -> nn.Module:
@@ -53,6 +58,8 @@ class _Truth:
         self.light, _, self.blemish, self.seen = angular.split([3, 3, 1, 1], 1)
         self.polar, self.clean = from_angular(angular[:, :6], RINGS).split(3, 1)
         self.balls = _relit(self.polar)
+        glare = (example.light.mean(1) / self.scale[:, 0] - _GLARE).clamp(min=0)
+        self.sunny = (mean(glare).flatten() > _SUN_SHARE).float()
 
     def errors(self, guess: Guess, last: bool) -> dict[str, Tensor]:
         """Each is (B,)."""
@@ -67,29 +74,56 @@ class _Truth:
         errors = {"mirror": weighted_mean(mirror, torch.ones_like(self.seen)).mean((1, 2, 3))}
         errors |= {name: _log_error(ball * gain, self.balls[name], 0.01) for name, ball in balls.items()}
 
-        shader = principled_shader(guess.material, RINGS)
-        dark = 0.02 * mean(self.clean).mean(1, keepdim=True)
-        under_truth = shader.render(self.polar)
-        # The material answers for the look and the level for itself, so take the level out of this render.
-        shift = mean((self.clean + dark).log() - (under_truth / gain.detach() + dark).log()).mean(1, keepdim=True)
-        errors["material"] = _log_error(under_truth / gain.detach() * shift.exp(), self.clean, dark)
-        if last:
-            errors["resynthesis"] = _log_error(shader.render(polar), self.clean, dark)
-
-        wanted = example.material
-        principled = ~wanted[:, 0].isnan()
-        level = (mean(under_truth).mean((1, 2, 3)) / mean(self.clean).mean((1, 2, 3))).log().abs()
-        errors["level"] = torch.where(principled, level, (level - 1).relu())
-        off = (guess.material - wanted.nan_to_num()).abs() * ~wanted.isnan()
-        errors["roughness"] = off[:, 4] * (1.2 - wanted[:, 4].nan_to_num()) * torch.where(principled, 1, 0.5)
-        errors["values"] = off[:, :3].mean(1) + off[:, 5]
-        metal = F.binary_cross_entropy_with_logits(guess.metal_logit, wanted[:, 3].nan_to_num(), reduction="none")
-        errors["metal"] = metal * ~wanted[:, 3].isnan()
-        blemish = F.binary_cross_entropy_with_logits(guess.blemish_logit, self.blemish.clamp(0, 1), reduction="none")
+        errors |= self._material_errors(guess.looks, polar if last else None)
+        blemish = _surprise(guess.blemish_logit, self.blemish.clamp(0, 1))
         errors["blemish"] = (blemish * self.seen).mean((1, 2, 3))
+        errors["sun"] = _surprise(guess.sun_logit, self.sunny)
         errors["up"] = (guess.up - example.up).norm(dim=1)
         errors["tone"] = ((guess.tone - example.tone).abs() * example.tone.new_tensor([5, 1])).sum(1)
         return {name: error * (example.opaque | (name == "blemish")) for name, error in errors.items()}
+
+    def _material_errors(self, looks: Looks, light: Tensor | None) -> dict[str, Tensor]:
+        """With the guessed `light`, also how well the two together redraw the ball."""
+        example, dark = self.example, 0.02 * mean(self.clean).mean(1, keepdim=True)
+        principled, phong = principled_shader(looks.principled, RINGS), phong_shader(looks.phong, RINGS)
+        errors, levels = {}, {}
+        for name, shader in (("material", principled), ("phong", phong)):
+            render = shader.render(self.polar)
+            levels[name] = (mean(render).mean((1, 2, 3)) / mean(self.clean).mean((1, 2, 3))).log()
+            errors[name] = _look_error(render, self.clean, 0.02)
+        if light is not None:
+            # A lamp alone shows the faint haze and tails that a whole scene's light hides.
+            errors["material lamp"], errors["phong lamp"] = (
+                _look_error(shader.render(example.lamp), example.lamp_lit, 0.01) for shader in (principled, phong)
+            )
+            errors["resynthesis"] = _log_error(
+                either(looks.phong_logit > 0, phong, principled).render(light), self.clean, dark
+            )
+
+        wanted = example.material
+        exact = ~wanted[:, 0].isnan()
+        errors["level"] = torch.where(exact, levels["material"].abs(), (levels["material"].abs() - 1).relu())
+        errors["level"] = errors["level"] + (levels["phong"] - levels["material"].detach()).abs()
+        off = (looks.principled - wanted.nan_to_num()).abs() * ~wanted.isnan()
+        errors["roughness"] = off[:, 4] * (1.2 - wanted[:, 4].nan_to_num()) * torch.where(exact, 1, 0.6)
+        errors["values"] = off[:, :3].mean(1) + off[:, 5]
+        errors["metal"] = _surprise(looks.metal_logit, wanted[:, 3].nan_to_num()) * ~wanted[:, 3].isnan()
+        errors["gloss"] = (looks.phong[:, 6] / example.phong[:, 6].nan_to_num(1.0)).log().abs() * ~example.phong[
+            :, 6
+        ].isnan()
+        errors["closer"] = _surprise(looks.phong_logit, (~example.phong[:, 6].isnan()).float())
+        return errors
+
+
+def _surprise(logit: Tensor, truth: Tensor) -> Tensor:
+    return F.binary_cross_entropy_with_logits(logit, truth, reduction="none")
+
+
+def _look_error(render: Tensor, truth: Tensor, floor: float) -> Tensor:
+    """A material answers for the look and the level for itself, so one grey scale is fitted first."""
+    render, truth = (each / (mean(each).mean(1, keepdim=True) + 1e-12) for each in (render, truth))
+    shift = mean((truth + floor).log() - (render + floor).log()).mean(1, keepdim=True)
+    return _log_error(render * shift.exp(), truth, floor)
 
 
 def _relit(light: Tensor) -> dict[str, Tensor]:

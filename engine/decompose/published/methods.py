@@ -31,7 +31,7 @@ def _estimate(weights: str, closed_form: bool, cutout: Cutout, known: Principled
     # The paper's camera is level, and it knows nothing of tone curves.
     found = Estimate(probe, light, material, torch.tensor([0.0, 1, 0]), torch.zeros(1, 2), published=True)
     if known is None:
-        return replace(fit_principled(found, 1e-4), phong=phong)
+        return replace(fit_principled(found, 1e-4), phong=phong, phong_like=True)
     given = torch.tensor([known.values()])
     return balance(replace(found, material=torch.where(given.isnan(), material, given), pinned=True))
 
