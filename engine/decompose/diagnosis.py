@@ -15,7 +15,7 @@ _MOSTLY_CLIPPED = 0.3
 _POOR_FIT = 0.2
 _BLEMISHED = 0.15
 _BLEMISHED_MIRROR = 0.07  # less, since its marks stay in the map
-_GLASSY = 0.75
+_GLASSY = 0.995  # chrome in some rooms comes close, and glass that scores less shows as marks
 _MATTE_ROUGHNESS = 0.45
 
 
