@@ -34,11 +34,14 @@ def draw_ball(material: Principled | Phong, light: Tensor, camera: Tensor, size:
     gloss = material.gloss if isinstance(material, Phong) else gloss_of(material.roughness)
     rings = 64 if gloss < gloss_of(0.45) else 192 if gloss_of(0.28) < gloss < _MIRROR_GLOSS else 128
     make_shader = phong_shader if isinstance(material, Phong) else principled_shader
-    shader, polar = make_shader(torch.tensor([material.values()]), rings), turn(light, camera, rings)
+    shader = make_shader(torch.tensor([material.values()]), rings)
     if gloss < _MIRROR_GLOSS:
-        return ball_picture(shader.render(polar), size)
+        return ball_picture(shader.render(turn(light, camera, rings)), size)
     # A mirror shows more than the polar grid holds, so look its reflection up in the map itself.
-    matte, coverage = ball_picture(shader.diffuse.render(polar).clamp(min=0), size)
+    diffuse = light.new_zeros(1, 1, rings, 2 * rings)
+    if shader.diffuse.gain_out.any():
+        diffuse = shader.diffuse.render(turn(light, camera, rings)).clamp(min=0)
+    matte, coverage = ball_picture(diffuse, size)
     samples = max(1, min(3, 1536 // size))
     radius, phi = disc_coordinates(samples * size)
     theta = 2 * radius.clamp(max=1).asin()
