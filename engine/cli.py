@@ -26,9 +26,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.set_defaults(run=_batch)
     _add_render(commands.add_parser("render", help="draw any result's material under any light"))
     options = vars(parser.parse_args(arguments))
-    # Searching PyTorch's many objects for cycles, as it loads and again at exit, takes a fifth of a small job.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    if arguments is None:  # the process is the command's own; in another, frozen objects would hang `bpy` at exit
+        # Searching PyTorch's many objects for cycles, as it loads and again at exit, takes a fifth of a small job.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may not have the letters of a file name
     try:
