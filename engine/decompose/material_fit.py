@@ -14,7 +14,7 @@ from ..shading.kernel import convolve
 from ..shading.renderer import lambert_kernel, phong_kernel, phong_shader, principled_shader
 from ..shading.resample import shrink
 from .estimate import Estimate
-from .refine import bounded
+from .refine import bounded, dark_floor
 
 _PHONG_RINGS = 48
 
@@ -61,7 +61,7 @@ def _recoloured(phong: Phong, probe: Probe, light: Tensor) -> Phong:
     """Only the overall colour is fitted: a free fit would lose the faint diffuse part that shows under other lights."""
     values = torch.tensor([phong.values()])
     render = phong_shader(values, probe.rings, probe.spread).render(light)
-    weight = probe.weight / (render + probe.radiance + 0.01 * mean(probe.radiance * probe.weight).mean())
+    weight = probe.weight / (render + probe.radiance + dark_floor(probe))
     gain = (mean(weight * probe.radiance) / mean(weight * render)).flatten().nan_to_num(1.0)
     return Phong.from_values([*(values[0, :6] * gain.repeat(2)).clamp(max=1).tolist(), phong.gloss])
 

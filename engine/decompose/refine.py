@@ -62,7 +62,7 @@ def misfit(probe: Probe, render: Tensor) -> float:
 def balance(estimate: Estimate) -> Estimate:
     """Match the probe's level and colour. The level goes to the light, and the colour to an unknown material."""
     probe, light = estimate.probe.shrunk(_COARSE_RINGS), shrink(estimate.light, _COARSE_RINGS)
-    floor, gain = _floor(probe), torch.ones(1, 3, 1, 1)
+    floor, gain = dark_floor(probe), torch.ones(1, 3, 1, 1)
     for _ in range(4):
         render = estimate.shader(_COARSE_RINGS).render(light * gain)
         weight = probe.weight * (1 - 20 * probe.clipped).clamp(min=0.01) / (render + probe.radiance + floor)
@@ -84,7 +84,7 @@ def fit_shading(estimate: Estimate, steps: int = _SHADING_STEPS) -> Estimate:
     if estimate.metal and estimate.roughness < 0.3:
         return estimate  # its reflection is all that it shows
     probe, start = estimate.probe.shrunk(_COARSE_RINGS), shrink(estimate.light, _COARSE_RINGS)
-    shader, floor, gain = estimate.shader(_COARSE_RINGS), _floor(probe), torch.ones_like(start)
+    shader, floor, gain = estimate.shader(_COARSE_RINGS), dark_floor(probe), torch.ones_like(start)
     for _ in range(steps):
         render = shader.render(start * gain)
         gain = gain * _pull(shader, (bounded(probe, render) + floor) / (render + floor), probe.weight)
@@ -95,7 +95,7 @@ def fit_reflection(estimate: Estimate) -> Estimate:
     """Deconvolve what is left of the probe without its diffuse part, as far as that stands above the noise."""
     probe, shader, light = estimate.probe, estimate.shader(), estimate.light
     diffuse, specular = split(estimate)
-    floor = 1e-2 * _floor(probe)
+    floor = 1e-2 * dark_floor(probe)
     seen = (probe.radiance - diffuse).clamp(min=0.15 * specular * diffuse / (diffuse + specular + floor))
     target = torch.lerp(specular, seen, clarity(probe, diffuse, torch.maximum(specular, seen)))
     goal = replace(probe, radiance=target)
@@ -115,7 +115,7 @@ def split(estimate: Estimate) -> tuple[Tensor, Tensor]:
     if estimate.metallic == 1:
         return torch.zeros_like(specular), specular
     diffuse = shader.diffuse.render(estimate.light).clamp(min=0)
-    scale = probe.radiance + specular + _floor(probe)
+    scale = probe.radiance + specular + dark_floor(probe)
     share, usable = diffuse / scale, probe.weight * (1 - 20 * probe.clipped).clamp(min=0)
     for tolerance in (0.2, 0.05):
         left = (probe.radiance - specular - diffuse) / scale
@@ -127,9 +127,9 @@ def split(estimate: Estimate) -> tuple[Tensor, Tensor]:
 def clarity(probe: Probe, diffuse: Tensor, reflection: Tensor) -> Tensor:
     """How far a reflection stands above the noise of the diffuse part under it: 0 to 1."""
     values = probe.radiance[..., probe.rings // 4 : probe.rings * 2 // 3, :].mean(1)
-    ripple = (values[..., 2:] + values[..., :-2]) / (2 * values[..., 1:-1] + _floor(probe)) - 1
+    ripple = (values[..., 2:] + values[..., :-2]) / (2 * values[..., 1:-1] + dark_floor(probe)) - 1
     noise = _NOISE_MARGIN * (float((ripple - ripple.median()).abs().median()) + 1e-3) * diffuse
-    signal = 0.3 * reflection + 1e-3 * _floor(probe)
+    signal = 0.3 * reflection + 1e-3 * dark_floor(probe)
     return (signal.square() / (signal.square() + noise.square())).nan_to_num(1.0).amin(1, keepdim=True)
 
 
@@ -160,5 +160,6 @@ def _restore_clipped(estimate: Estimate, prior: Tensor) -> Tensor:
     return light + lamp * blur(lost / nearby.clamp(min=1e-6 * float(nearby.max()) + 1e-30), 6).clamp(min=0)
 
 
-def _floor(probe: Probe) -> Tensor:
+def dark_floor(probe: Probe) -> Tensor:
+    """Added to both sides of a ratio, so that black cells do not decide it."""
     return 0.01 * mean(probe.radiance * probe.weight).mean()
