@@ -18,7 +18,7 @@ from .config import TrainConfig
 class Progress:
     step: int = 0
     seconds: float = 0.0
-    cpu_seconds: float = 0.0  # summed over the training processes
+    cpu_seconds: float = 0.0  # summed over the training processes and their workers
     best: float = math.inf
 
 

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader, Dataset, get_worker_info
 from torch.utils.tensorboard import SummaryWriter
 
 from delight_engine.weights import load_weights
@@ -25,14 +25,17 @@ from .tasks.task import Batch, Folders, Source
 _LOG_STEPS = 50
 
 
-class _Batches(Dataset[Batch]):
+class _Batches(Dataset[tuple[Batch, float]]):
     """Batch n depends only on the seed, the process and n, so a resumed run sees what an unbroken one would."""
 
     def __init__(self, source: Source, size: int, seed: int, rank: int) -> None:
         self.source, self.size, self.key = source, size, (seed, rank)
 
-    def __getitem__(self, step: int) -> Batch:
-        return self.source.batch(np.random.default_rng((*self.key, step)), self.size)
+    def __getitem__(self, step: int) -> tuple[Batch, float]:
+        """Also the CPU seconds that it took a worker, which the trainer's own clock does not see."""
+        start = time.process_time()
+        batch = self.source.batch(np.random.default_rng((*self.key, step)), self.size)
+        return batch, time.process_time() - start if get_worker_info() else 0.0
 
 
 def train(config: TrainConfig) -> None:
@@ -77,9 +80,10 @@ class _Run:
         while self.share_done() < 1:
             wall, cpu = time.monotonic(), time.process_time()
             rate = set_learning_rate(self.optimisers, config.learning_rate, progress.step, self.share_done())
-            for name, value in self.step(model, next(batches)).items():
+            batch, making = next(batches)
+            for name, value in self.step(model, batch).items():
                 totals[name].append(value)
-            self.advance(progress, time.monotonic() - wall, time.process_time() - cpu)
+            self.advance(progress, time.monotonic() - wall, time.process_time() - cpu + making)
             if progress.step % _LOG_STEPS == 0:
                 self.log("train", {name: float(np.mean(values)) for name, values in totals.items()} | {"rate": rate})
                 totals.clear()
@@ -87,7 +91,7 @@ class _Run:
                 saved = progress.seconds
                 self.save()
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[tuple[Batch, float]]:
         config = self.config
         data = _Batches(self.task.source(self.folders, "train"), config.batch, config.seed, self.rank)
         steps = itertools.count(self.progress.step)

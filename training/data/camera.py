@@ -1,12 +1,15 @@
 """What happens between a perfect ball and its photograph: marks, a loose outline, glare, noise, a curve, 8 bits."""
 
+import io
 import math
 from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.random import Generator
+from PIL import Image
 from torch import Tensor
 
 from delight_engine.capture.photo import CLIPPED_FROM
@@ -61,7 +64,7 @@ def photograph(rng: Generator, ball: Tensor, matte: Tensor, light: Tensor, metal
         pixels = gaussian_blur(pixels, rng.uniform(0.4, 1.1))
 
     mask = _mask(rng, x, y)
-    if rng.random() < (0.75 if real else 0.25):
+    if rng.random() < (0.75 if real else 0.42):
         return _eight_bits(rng, pixels, mask, blemish, real)
     if rng.random() < 0.8:
         pixels = _noisy(rng, pixels, log_uniform(rng, 0.001, 0.04), float(pixels.mean()) * log_uniform(rng, 1e-4, 5e-3))
@@ -69,7 +72,7 @@ def photograph(rng: Generator, ball: Tensor, matte: Tensor, light: Tensor, metal
 
 
 def _eight_bits(rng: Generator, pixels: Tensor, mask: Tensor, blemish: Tensor, real: bool) -> Shot:
-    toned = rng.random() < (0.9 if real else 0.5)
+    toned = rng.random() < (0.9 if real else 0.65)
     tone = torch.zeros(1, 2)
     if toned and real and rng.random() < 0.75:
         tone = torch.tensor([[rng.uniform(0, 0.4), rng.uniform(0.3, 2.5)]])
@@ -83,13 +86,21 @@ def _eight_bits(rng: Generator, pixels: Tensor, mask: Tensor, blemish: Tensor, r
     if real and rng.random() < 0.35:  # a camera's look: richer colours and deeper blacks
         exposed = torch.lerp(exposed.mean(1, keepdim=True), exposed, rng.uniform(1, 1.15)) - rng.uniform(0, 0.002)
     encoded = encode_srgb(apply_tone(exposed, tone) if tone.any() else exposed)
-    if rng.random() < 0.4:  # JPEG keeps colour at half the resolution
+    if toned and pixels.shape[-1] >= 128 and rng.random() < 0.5:
+        encoded = _through_jpeg(encoded, int(rng.integers(88, 100)))
+    elif rng.random() < 0.3:  # a larger JPEG, reduced, keeps only its softer colour
         grey = encoded.mean(1, keepdim=True)
         encoded = (grey + gaussian_blur(encoded - grey, rng.uniform(0.4, 1))).clamp(0, 1)
     # A larger picture averages its steps away.
     levels = 255 * rng.choice([1, 3])
     stored = decode_srgb((encoded * levels).round() / levels)
     return Shot(stored, (stored > CLIPPED_FROM).float(), mask, blemish, exposure, toned, tone)
+
+
+def _through_jpeg(encoded: Tensor, quality: int) -> Tensor:
+    file = io.BytesIO()
+    Image.fromarray((encoded[0] * 255).round().byte().permute(1, 2, 0).numpy()).save(file, "JPEG", quality=quality)
+    return torch.from_numpy(np.array(Image.open(file))).permute(2, 0, 1)[None] / 255
 
 
 def _mark(rng: Generator, x: Tensor, y: Tensor, metal: bool) -> tuple[Tensor, Tensor]:

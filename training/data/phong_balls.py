@@ -49,6 +49,5 @@ def random_phong(rng: Generator, measured: list[Measured]) -> Tensor:
 def phong_ball(values: Tensor, light: Tensor) -> Tensor:
     """Unlike `phong_shader`, this blends no kernels, since `random_phong` gives only 50 glosses."""
     diffuse, specular = values[:6].view(2, 3, 1, 1)
-    return diffuse * irradiance(light) + specular * convolve(
-        phong_kernel(float(values[6]), light.shape[-2]), light
-    ).clamp(0)
+    reflection = convolve(phong_kernel(float(values[6]), light.shape[-2]), light).clamp(min=0)
+    return diffuse * irradiance(light) + specular * reflection

@@ -27,7 +27,7 @@ from .phong_balls import phong_ball, random_phong
 _RINGS = 96
 _PICTURE_SIZES = (64, 88, 128, 128, 160, 176)
 _MEASURED_SHARE = 0.4
-_PHONG_SHARE = 0.15
+_PHONG_SHARE = 0.17
 _KNOWN_SHARE = 0.12
 _GLASS_SHARE = 0.03
 

@@ -18,8 +18,8 @@ from .task import Batch, Folders
 # Each error enters by its root, so that easy balls, which users care about most, are not drowned by hopeless ones.
 _ROOT_WEIGHTS = {"mirror": 2.6, "glossy": 0.4, "rough": 1.5, "matte": 1.5, "resynthesis": 0.8}
 _ROOT_WEIGHTS |= {"material": 0.6, "material lamp": 0.5, "phong": 0.4, "phong lamp": 0.4}
-_PLAIN_WEIGHTS = {"level": 0.12, "roughness": 1.5, "values": 0.3, "metal": 0.3, "blemish": 2.0, "up": 0.7, "tone": 0.1}
-_PLAIN_WEIGHTS |= {"gloss": 0.15, "closer": 0.25, "sun": 0.3}
+_PLAIN_WEIGHTS = {"level": 0.12, "roughness": 3.0, "values": 0.3, "metal": 0.45, "blemish": 2.0, "up": 0.7, "tone": 0.1}
+_PLAIN_WEIGHTS |= {"gloss": 0.15, "phong colours": 0.7, "closer": 0.3, "sun": 0.3}
 _EARLY_PASS_WEIGHT = 0.2
 # A light is sunny if this share of it is in cells over so many times its mean.
 _SUN_SHARE, _GLARE = 0.08, 60
@@ -108,11 +108,18 @@ class _Truth:
         errors["roughness"] = off[:, 4] * (1.2 - wanted[:, 4].nan_to_num()) * torch.where(exact, 1, 0.6)
         errors["values"] = off[:, :3].mean(1) + off[:, 5]
         errors["metal"] = _surprise(looks.metal_logit, wanted[:, 3].nan_to_num()) * ~wanted[:, 3].isnan()
-        errors["gloss"] = (looks.phong[:, 6] / example.phong[:, 6].nan_to_num(1.0)).log().abs() * ~example.phong[
-            :, 6
-        ].isnan()
-        errors["closer"] = _surprise(looks.phong_logit, (~example.phong[:, 6].isnan()).float())
-        return errors
+        return errors | _phong_errors(looks, example.phong)
+
+
+def _phong_errors(looks: Looks, wanted: Tensor) -> dict[str, Tensor]:
+    """Only a Phong render has true Phong values. Its two colours answer for their proportions, not their level."""
+    exact, wanted = ~wanted[:, 0].isnan(), wanted.nan_to_num(1.0)
+    found, true = ((each[:, :6] / each[:, :6].sum(1, keepdim=True) + 0.005).log() for each in (looks.phong, wanted))
+    return {
+        "gloss": (looks.phong[:, 6] / wanted[:, 6]).log().abs() * exact,
+        "phong colours": (found - true).abs().mean(1) * exact,
+        "closer": _surprise(looks.phong_logit, exact.float()),
+    }
 
 
 def _surprise(logit: Tensor, truth: Tensor) -> Tensor:
