@@ -6,11 +6,11 @@ import bpy
 from bpy.props import PointerProperty, StringProperty
 
 from . import client, command
-from .ui import decompose, jobs, marking, panels, preferences, properties, results, scan
+from .ui import decompose, export, jobs, look_dev, marking, panels, preferences, properties, results, scan
 
 _CLASSES = [
     each
-    for module in (properties, preferences, jobs, decompose, marking, results, scan, panels)
+    for module in (properties, preferences, jobs, decompose, marking, results, look_dev, export, scan, panels)
     for name, each in vars(module).items()
     if name.lower().startswith("delight") and each.__module__ == module.__name__
 ]

@@ -101,9 +101,8 @@ class Job:
                 raise DeLightError(event["error"])
             if "missing" in event:
                 lacking.add(self.child.runtime.python)
-                name = (
-                    "PyTorch" if event["missing"].startswith("torch") else f"{event['missing']}, and perhaps PyTorch,"
-                )
+                missing = event["missing"]
+                name = "PyTorch" if missing.startswith("torch") else f"{missing}, and perhaps PyTorch,"
                 raise DeLightError(
                     f"{name} is missing from the Python at {self.child.runtime.python}. Press Install Engine, or "
                     "choose another Python in Preferences > Add-ons > DeLight"

@@ -32,7 +32,12 @@ def picture(values: Tensor, roll_off: bool = True) -> Image.Image:
     """Linear values (1, 3, H, W). Highlights roll off above 0.6, so that their shape still shows."""
     if roll_off:
         values = torch.where(values > 0.6, 1 - 0.4 * torch.exp((0.6 - values) / 0.4), values)
-    return Image.fromarray((encode_srgb(values[0]) * 255).round().byte().permute(1, 2, 0).contiguous().numpy())
+    return as_image(encode_srgb(values[0]))
+
+
+def as_image(encoded: Tensor) -> Image.Image:
+    """RGB or RGBA (C, H, W) from 0 to 1, in 8 bits."""
+    return Image.fromarray((encoded * 255).round().byte().permute(1, 2, 0).contiguous().numpy())
 
 
 def _notes(warnings: list[str], assumptions: list[str]) -> list[tuple[str, str]]:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -12,8 +11,8 @@ from .folders import RESULT
 from .materials import Phong, Principled, gloss_of
 from .result import ENVIRONMENT
 from .shading.directions import angles_of, directions_at, rotate
-from .shading.disc import ball_picture, disc_coordinates
-from .shading.renderer import phong_shader, principled_shader
+from .shading.disc import ball_picture, disc_coordinates, mirrored_angle
+from .shading.renderer import shader_of
 from .shading.resample import look_up, shrink, turn
 
 _MIRROR_GLOSS = gloss_of(0.06)
@@ -33,8 +32,7 @@ def draw_ball(material: Principled | Phong, light: Tensor, camera: Tensor, size:
     """A distant ball that fills the picture (1, 3, size, size), and its coverage. `camera` is its pose in the world."""
     gloss = material.gloss if isinstance(material, Phong) else gloss_of(material.roughness)
     rings = 64 if gloss < gloss_of(0.45) else 192 if gloss_of(0.28) < gloss < _MIRROR_GLOSS else 128
-    make_shader = phong_shader if isinstance(material, Phong) else principled_shader
-    shader = make_shader(torch.tensor([material.values()]), rings)
+    shader = shader_of(material, rings)
     if gloss < _MIRROR_GLOSS:
         return ball_picture(shader.render(turn(light, camera, rings)), size)
     # A mirror shows more than the polar grid holds, so look its reflection up in the map itself.
@@ -44,7 +42,7 @@ def draw_ball(material: Principled | Phong, light: Tensor, camera: Tensor, size:
     matte, coverage = ball_picture(diffuse, size)
     samples = max(1, min(3, 1536 // size))
     radius, phi = disc_coordinates(samples * size)
-    theta = 2 * radius.clamp(max=1).asin()
+    theta = mirrored_angle(radius)
     source = shrink(light, min(light.shape[-2], 2 * size))
     seen = look_up(source, *angles_of(rotate(camera, directions_at(theta, phi))))
     reflectance = look_up(shader.specular.albedo().expand(-1, -1, -1, 2), theta, phi)

@@ -99,6 +99,14 @@ def test_a_phong_metal_keeps_its_faint_diffuse_part(tmp_path):
     assert 0.85 < found.principled.metallic < 1
 
 
+def test_a_phong_render_is_not_fitted_with_a_fresnel_rim(tmp_path):
+    wood = Phong((0.3, 0.12, 0.05), (0.1, 0.09, 0.09), 20)
+    probe = picture(wood, room("forest"))
+    found = decompose(save(tmp_path / "a.exr", probe), tmp_path)
+    drawn = torch.from_numpy(render(found.folder, size=160, shader="phong")).permute(2, 0, 1)
+    assert found.result.balls[0].closer == "phong" and relative_l1(drawn[:3], probe[:3]) < 0.04
+
+
 def test_a_given_pitch_levels_the_map(tmp_path):
     found = decompose(save(tmp_path / "a.exr", picture(CHROME, room(), pitch=-35)), pitch=-35)
     assert log_error(shrink(as_map(found.environment), 32), shrink(room(), 32)) < 0.05

@@ -58,9 +58,8 @@ def as_file(image: Any, folder: Path, as_shown: bool = False) -> tuple[Path, str
     if image.source == "FILE" and not image.is_dirty and not as_shown:
         if not image.packed_file:
             return Path(bpy.path.abspath(image.filepath, library=image.library)), chosen
-        path = (
-            folder / f"image{Path(image.filepath_raw).suffix or '.' + image.file_format.lower().removeprefix('open_')}"
-        )
+        suffix = Path(image.filepath_raw).suffix or "." + image.file_format.lower().removeprefix("open_")
+        path = folder / f"image{suffix}"
         path.write_bytes(image.packed_file.data)
         return path, chosen
 

@@ -18,11 +18,8 @@ def build_material(name: str, principled: Principled, phong: Phong | None = None
     material.metallic, material.roughness = principled.metallic, principled.roughness
     if phong:
         controls = material.delight
-        controls.diffuse, controls.specular, controls.gloss = (
-            to_scene(phong.diffuse),
-            to_scene(phong.specular),
-            phong.gloss,
-        )
+        controls.diffuse, controls.specular = to_scene(phong.diffuse), to_scene(phong.specular)
+        controls.gloss = phong.gloss
         controls.applied = _controls(material)
     return material
 

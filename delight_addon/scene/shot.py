@@ -86,10 +86,8 @@ def _composite(scene: Any, plate: Any) -> None:
     x, y = output.location
     links = output.inputs[0].links
     front = links[0].from_socket if links else add_node(tree, "CompositorNodeRLayers", x - 400, y).outputs["Image"]
-    image, scale = (
-        add_node(tree, "CompositorNodeImage", x - 500, y + 420, "Plate"),
-        add_node(tree, "CompositorNodeScale", x - 250, y + 300),
-    )
+    image = add_node(tree, "CompositorNodeImage", x - 500, y + 420, "Plate")
+    scale = add_node(tree, "CompositorNodeScale", x - 250, y + 300)
     over, output.location = add_node(tree, "CompositorNodeAlphaOver", x, y), (x + 250, y)
     image.image, image["delight"] = plate, True
     if bpy.app.version >= (5, 0, 0):
@@ -97,13 +95,10 @@ def _composite(scene: Any, plate: Any) -> None:
     else:
         scale.space = "RENDER_SIZE"
     behind, before = (socket for socket in over.inputs if socket.type == "RGBA")
-    for source, socket in (
-        (image.outputs[0], scale.inputs[0]),
-        (scale.outputs[0], behind),
-        (front, before),
-        (over.outputs[0], output.inputs[0]),
-    ):
-        tree.links.new(source, socket)
+    tree.links.new(image.outputs[0], scale.inputs[0])
+    tree.links.new(scale.outputs[0], behind)
+    tree.links.new(front, before)
+    tree.links.new(over.outputs[0], output.inputs[0])
 
 
 def _compositor(scene: Any) -> tuple[Any, Any]:

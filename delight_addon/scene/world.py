@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
+from ...engine.errors import DeLightError
 from .nodes import add_node, empty_tree, node_of
 
 
@@ -28,6 +29,13 @@ def is_adjustable(world: Any) -> bool:
     """Whether this is one of DeLight's worlds, with its nodes still there."""
     kinds = ("MAPPING", "TEX_ENVIRONMENT", "BACKGROUND")
     return bool(world and world.delight.whole and all(node_of(world, kind) for kind in kinds))
+
+
+def adjustable(scene: Any) -> Any:
+    """The scene's world, which must be one of those."""
+    if not is_adjustable(scene.world):
+        raise DeLightError("The scene's world is not one of DeLight's: press Use Light first")
+    return scene.world
 
 
 def strength(world: Any) -> Any:

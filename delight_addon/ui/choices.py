@@ -9,6 +9,7 @@ from ...engine.names import COLOR_SPACES, METHODS, SCAN_METHODS
 
 # An operator must not remember one photo's circle for the next.
 FRESH: dict[str, Any] = {"options": {"SKIP_SAVE"}}
+HIDDEN: dict[str, Any] = {"options": {"SKIP_SAVE", "HIDDEN"}}
 # From 4.5 a path property must say that it understands "//".
 _RELATIVE = {"options": {"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}} if bpy.app.version >= (4, 5, 0) else FRESH
 FILE: dict[str, Any] = {"subtype": "FILE_PATH"} | _RELATIVE
@@ -62,7 +63,7 @@ class ProbeChoices:
     filepath: StringProperty(name="Photo", description="A photograph or render of a ball", update=_forget_marks, **FILE)
     image: StringProperty(name="Image", description="An image of a ball", update=_forget_marks, **FRESH)
     matcap: StringProperty(name="Matcap", description="A matcap's name", update=_forget_marks, **FRESH)
-    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, **HIDDEN)
     bracket: BoolProperty(name="Bracket", description="The photos are exposures of one ball", **FRESH)
     together: BoolProperty(
         name="Several Balls", description="The balls, in one photo or several, share a light", **FRESH

@@ -14,10 +14,8 @@ from ..scene.camera import heading_of
 from ..scene.lamps import add_lamps
 from ..scene.sampling import render_world
 from ..scene.sources import painted_mask, source_of
-from .choices import FRESH, ProbeChoices
+from .choices import FRESH, HIDDEN, ProbeChoices
 from .jobs import JobOperator
-
-HIDDEN: dict[str, Any] = {"options": {"SKIP_SAVE", "HIDDEN"}}
 
 
 class DELIGHT_OT_decompose_probe(ProbeChoices, JobOperator):
@@ -73,18 +71,13 @@ class DELIGHT_OT_decompose_probe(ProbeChoices, JobOperator):
         if not (probe.plate and probe.plate.name == source.image):
             probe.image, probe.color_space = bpy.data.images.get(source.image), self._color_space
             probe.as_shown = "pitch" in source.options  # as a plate is
-            probe.photo = (
-                ""
-                if source.image
-                else next((f for f in source.files if Path(f).name == probe.result.balls[0].file), "")
-            )
+            files = [] if source.image else source.files
+            probe.photo = next((file for file in files if Path(file).name == probe.result.balls[0].file), "")
         done = library.apply(scene, probe, self.target(), self._parts, self._shader)
         if answer["split"]:
             add_lamps(scene, probe.world, answer["split"])
         scene.delight.summary = "\n".join(done)
-        self.report({"INFO"}, ". ".join(done))
-        for warning in probe.result.warnings:
-            self.report({"WARNING"}, warning)
+        self.tell(done, probe.result.warnings)
 
     def _choices(self, settings: Any) -> Any:
         """Its own or the panel's. Files that were browsed to or dropped go into the panel."""

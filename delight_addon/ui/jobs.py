@@ -98,6 +98,11 @@ class JobOperator(bpy.types.Operator):
     def target(self) -> Any:
         return next((each for each in bpy.data.objects if each.session_uid == self._target), None)
 
+    def tell(self, done: list[str], warnings: list[str]) -> None:
+        self.report({"INFO"}, ". ".join(done))
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
+
     def _finished(self, context: bpy.types.Context) -> set[str]:
         assert self._job
         if context.mode != "OBJECT" and "UNDO" in self.bl_options:  # other modes' undo steps hold no worlds

@@ -10,8 +10,7 @@ from ...engine.errors import DeLightError
 from ...engine.folders import digest
 from ...engine.scan.result import read_scan
 from ..scene.surface import apply_scan
-from .choices import ScanChoices
-from .decompose import HIDDEN
+from .choices import HIDDEN, ScanChoices
 from .jobs import JobOperator
 
 
@@ -38,11 +37,8 @@ class DELIGHT_OT_scan_surface(ScanChoices, JobOperator):
         choices.directory = self.directory or choices.directory
         if not choices.directory:
             raise DeLightError("Choose a folder of photographs first")
-        self._folder, self._plane, self._lamps = (
-            Path(bpy.path.abspath(choices.directory)).resolve(),
-            choices.plane,
-            choices.lamps,
-        )
+        self._folder = Path(bpy.path.abspath(choices.directory)).resolve()
+        self._plane, self._lamps = choices.plane, choices.lamps
         return "scan", {"folder": str(self._folder), "options": choices.engine_options()}
 
     def finish(self, context: bpy.types.Context, answer: str) -> None:
@@ -50,10 +46,6 @@ class DELIGHT_OT_scan_surface(ScanChoices, JobOperator):
         done = apply_scan(
             scene, Path(answer), self._folder.name, digest([self._folder]), self.target(), self._plane, self._lamps
         )
-        scene.delight.scan.summary, scene.delight.scan.warnings = (
-            "\n".join(done + result.assumptions),
-            "\n".join(result.warnings),
-        )
-        self.report({"INFO"}, ". ".join(done))
-        for warning in result.warnings:
-            self.report({"WARNING"}, warning)
+        scene.delight.scan.summary = "\n".join(done + result.assumptions)
+        scene.delight.scan.warnings = "\n".join(result.warnings)
+        self.tell(done, result.warnings)

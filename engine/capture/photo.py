@@ -102,7 +102,7 @@ class Photo:
 
     def preview(self, box: Box, step: int) -> tuple[Tensor, Tensor]:
         """A box at 1 / step of its size, from a few pixels of each cell: radiance, and the share that was seen."""
-        stride = max((d for d in range(1, step // 2 + 1) if step % d == 0), default=1)
+        stride = stride_for(step)
         region = self.region(box, stride)
         layers = torch.cat([region.radiance, region.seen], 1)
         layers = F.avg_pool2d(layers, step // stride, ceil_mode=True) if step > stride else layers
@@ -110,7 +110,7 @@ class Photo:
 
     def overview(self, size: int) -> tuple[Tensor, Tensor, int]:
         """A preview of the whole frame at most `size` pixels long, and its step."""
-        step = _quick_step(max(self.width, self.height) / size)
+        step = quick_step(max(self.width, self.height) / size)
         return *self.preview(Box(0, 0, self.width, self.height), step), step
 
     @property
@@ -122,14 +122,19 @@ class Photo:
 
 def box_around(x: float, y: float, reach: float, least_step: float) -> tuple[Box, int]:
     """A square about a point, and a step for `preview` that divides it."""
-    step = _quick_step(least_step)
+    step = quick_step(least_step)
     half = math.ceil(reach / step) * step
     return Box(round(x) - half, round(y) - half, 2 * half, 2 * half), step
 
 
-def _quick_step(least: float) -> int:
+def quick_step(least: float) -> int:
     """A whole step of at least this, even when it is large so that `preview` can skip pixels."""
     return math.ceil(least) if least <= 3 else 2 * math.ceil(least / 2)
+
+
+def stride_for(step: int) -> int:
+    """The largest that still reads two pixels along each side of a cell."""
+    return max((d for d in range(1, step // 2 + 1) if step % d == 0), default=1)
 
 
 def read_photo(path: Path, color_space: str | None = None, allow_black: bool = False) -> Photo:

@@ -13,11 +13,13 @@ from ..materials import Phong, Principled
 from ..shading.blur import blur
 from ..shading.directions import mean, ring_angles
 from ..shading.disc import from_angular
+from ..shading.lobes import whole_gloss
 from ..shading.resample import shrink
 from .estimate import Estimate, is_mirror
 from .evidence import PROBE_RINGS
 from .guess import Opinion, consult
 from .horizon import refine_up
+from .looks import Looks
 from .mirrors import recognise_mirror
 from .refine import balance, refine
 from .sun import settle_sun
@@ -78,10 +80,19 @@ def _solve(cutout: Cutout, probe: Probe, first: Opinion, known: Principled | Non
     found = Estimate(probe, light, material, up, tone, blemished, glassy, pinned=known is not None)
     # Told that a ball is a perfect mirror, the network no longer looks for its haze.
     looks = first.looks if is_mirror(material) else opinion.looks
-    fitted = refine(replace(found, phong=Phong.from_values(looks.phong[0].tolist()), phong_like=looks.phong_like()))
+    fitted = _refined(found, looks)
     if marked:
         fitted = balance(replace(fitted, light=_painted_over(fitted.light, marks)))
     return settle_sun(fitted, opinion.sunny)
+
+
+def _refined(found: Estimate, looks: Looks) -> Estimate:
+    """A Phong render is fitted as one, since a Fresnel rim that it lacks would darken the light behind it."""
+    *colours, gloss = looks.phong[0].tolist()
+    found = replace(found, phong=Phong.from_values([*colours, whole_gloss(gloss)]), phong_like=looks.phong_like())
+    if not found.phong_like or found.probe.toned or is_mirror(found.material):  # no camera's picture is one
+        return refine(found)
+    return balance(replace(refine(replace(found, drawn_as_phong=True)), drawn_as_phong=False))
 
 
 def _marks(opinion: Opinion, probe: Probe) -> tuple[Tensor, float, float]:

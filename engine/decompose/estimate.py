@@ -6,7 +6,7 @@ from torch import Tensor
 
 from ..capture.probe import Probe
 from ..materials import Phong, Principled
-from ..shading.renderer import Shader, principled_shader
+from ..shading.renderer import Shader, principled_shader, shader_of
 
 _METAL = 0.85
 
@@ -26,6 +26,7 @@ class Estimate:
     published: bool = False  # whether the map is to be this light as it stands, with no detail from the picture
     phong: Phong | None = None  # if the method estimates these values itself
     phong_like: bool = False  # whether they describe the ball better than `material` does
+    drawn_as_phong: bool = False  # only while the light is being fitted to such a ball
 
     @property
     def roughness(self) -> float:
@@ -45,6 +46,8 @@ class Estimate:
         return replace(Principled.from_values(self.material[0].tolist()), metallic=round(self.metallic - self.haze, 3))
 
     def shader(self, rings: int | None = None) -> Shader:
+        if self.phong and self.drawn_as_phong:
+            return shader_of(self.phong, rings or self.probe.rings, self.probe.spread)
         return principled_shader(self.material, rings or self.probe.rings, self.probe.spread)
 
 

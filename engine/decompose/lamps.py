@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..result import Lamp, triple
 from ..shading.blur import blur
-from ..shading.directions import cell_directions, cell_shares, mean, ring_angles
+from ..shading.directions import cell_directions, cell_shares, mean, peak_of, ring_angles
 from ..shading.resample import shrink
 
 _MOST_LAMPS, _SEARCH_ROWS = 6, 48
@@ -22,14 +22,10 @@ _GLOW = 2.0  # times that ring's level stays in the map, so that a sky keeps its
 
 def take_lamps(light: Tensor) -> list[Lamp]:
     """The lamps of a map (1, 3, rows, 2 * rows), strongest first. Their energy is taken out of it, in place."""
-    coarse, towards = (
-        shrink(light, min(_SEARCH_ROWS, light.shape[-2])),
-        cell_directions(min(_SEARCH_ROWS, light.shape[-2])),
-    )
+    coarse = shrink(light, min(_SEARCH_ROWS, light.shape[-2]))
     total, left, lamps = 4 * math.pi * float(mean(coarse).mean()), blur(coarse.mean(1, keepdim=True), 3)[0, 0], []
     for _ in range(_MOST_LAMPS):
-        centre = towards.flatten(1)[:, left.argmax()]
-        angle = torch.tensordot(centre, towards, 1).clamp(-1, 1).acos()
+        centre, angle = peak_of(left)
         left = left * (angle > 1.5 * _CONE)
         backdrop = coarse[0][:, (angle > _CONE) & (angle < 2 * _CONE)].median(1).values[:, None]
         least = max(

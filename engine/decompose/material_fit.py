@@ -11,7 +11,8 @@ from ..least_squares import minimise
 from ..materials import MAX_GLOSS, Phong, gloss_of
 from ..shading.directions import cell_shares, mean
 from ..shading.kernel import convolve
-from ..shading.renderer import lambert_kernel, phong_kernel, phong_shader, principled_shader
+from ..shading.lobes import lambert_kernel, phong_kernel
+from ..shading.renderer import principled_shader, shader_of
 from ..shading.resample import shrink
 from .estimate import Estimate
 from .refine import bounded, dark_floor
@@ -29,7 +30,7 @@ def fit_phong(probe: Probe, light: Tensor, glosses: Iterable[float], margin: flo
     matte = convolve(lambert_kernel(_PHONG_RINGS, probe.spread), light)
     best: tuple[float, list[float]] = (torch.inf, [])
     for gloss in glosses:
-        shiny = convolve(phong_kernel(gloss, _PHONG_RINGS, probe.spread), light)
+        shiny = convolve(phong_kernel(torch.tensor([gloss]), _PHONG_RINGS, probe.spread), light)
         dd, ds, ss = (mean(weight * a * b) + 1e-12 for a, b in ((matte, matte), (matte, shiny), (shiny, shiny)))
         dp, sp = mean(weight * matte * seen), mean(weight * shiny * seen)
         kd = ((ss * dp - ds * sp) / (dd * ss - ds * ds).clamp(min=1e-6 * dd * ss)).clamp(0, 1)
@@ -59,11 +60,11 @@ def phong_of(estimate: Estimate) -> Phong:
 
 def _recoloured(phong: Phong, probe: Probe, light: Tensor) -> Phong:
     """Only the overall colour is fitted: a free fit would lose the faint diffuse part that shows under other lights."""
-    values = torch.tensor([phong.values()])
-    render = phong_shader(values, probe.rings, probe.spread).render(light)
+    render = shader_of(phong, probe.rings, probe.spread).render(light)
     weight = probe.weight / (render + probe.radiance + dark_floor(probe))
     gain = (mean(weight * probe.radiance) / mean(weight * render)).flatten().nan_to_num(1.0)
-    return Phong.from_values([*(values[0, :6] * gain.repeat(2)).clamp(max=1).tolist(), phong.gloss])
+    colours = torch.tensor([phong.diffuse, phong.specular]) * gain
+    return Phong.from_values([*colours.clamp(max=1).flatten().tolist(), phong.gloss])
 
 
 def log_residuals(probe: Probe, renders: Tensor) -> Tensor:

@@ -67,7 +67,7 @@ def balance(estimate: Estimate) -> Estimate:
         render = estimate.shader(_COARSE_RINGS).render(light * gain)
         weight = probe.weight * (1 - 20 * probe.clipped).clamp(min=0.01) / (render + probe.radiance + floor)
         ratio = (mean(weight * (probe.radiance + floor)) / mean(weight * (render + floor))).clamp(0.05, 20)
-        if estimate.pinned:
+        if estimate.pinned or estimate.drawn_as_phong:
             gain = gain * ratio
             continue
         power = mean(weight * render)
@@ -112,7 +112,7 @@ def split(estimate: Estimate) -> tuple[Tensor, Tensor]:
     """
     probe, shader = estimate.probe, estimate.shader()
     specular = shader.specular.render(estimate.light).clamp(min=0)
-    if estimate.metallic == 1:
+    if not shader.diffuse.gain_out.any():
         return torch.zeros_like(specular), specular
     diffuse = shader.diffuse.render(estimate.light).clamp(min=0)
     scale = probe.radiance + specular + dark_floor(probe)

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from ..shading.blur import blur
-from ..shading.directions import cell_directions, mean
+from ..shading.directions import cell_directions, mean, peak_of
 from .estimate import Estimate
 
 _REACH = math.radians(24)  # of the glow that is gathered
@@ -39,8 +39,7 @@ def _narrowed(estimate: Estimate) -> Estimate:
     """Gather the brightest glow's energy at its centre, as far as the picture does not say otherwise."""
     light, probe = estimate.light, estimate.probe
     directions = cell_directions(probe.rings)
-    centre = directions.flatten(1)[:, blur(light.mean(1, keepdim=True), 5).argmax()]
-    angle = torch.tensordot(centre, directions, 1).clamp(-1, 1).acos()
+    angle = peak_of(blur(light.mean(1, keepdim=True), 5))[1]
     kept = 2 * light[0][:, (angle > _REACH) & (angle < 1.5 * _REACH)].median(1).values.view(1, 3, 1, 1)
     free = _GATHERED * (3 - 3 * angle / _REACH).clamp(0, 1)
     if estimate.roughness < _ROUGH:

@@ -31,10 +31,9 @@ def calibrate(view: View) -> tuple[Tensor, Tensor]:
     balanced = view.values / colours[..., None, None]
     guess = _guess(View(balanced, view.clipped, view.mask))
     if len(grey) > 3:
-        whole = view.mask >= view.mask.max() - 0.01
-        white = View(balanced, view.clipped, whole.float())
+        white = View(balanced, view.clipped, view.whole.float())
         lights = _polish(unit(_normals(white, guess)), grey, usable, guess)
-        guess = _settle(whole, values, lights, _normals(white, lights), guess) @ lights
+        guess = _settle(view.whole, values, lights, _normals(white, lights), guess) @ lights
     strength = guess.norm(dim=0).clamp(min=1e-3)
     return unit(torch.cat([guess[:2], guess[2:].clamp(min=1e-6)])), colours * strength / strength.median()
 
@@ -97,9 +96,7 @@ def _settle(whole: Tensor, values: Tensor, lights: Tensor, normals: Tensor, gues
     """The matrix that turns these lights into the true ones."""
     spots, shine = _highlights(values, lights, normals)
     first, second = _neighbours(whole, values)
-    corner = F.pad(
-        torch.full(whole.shape, -1).masked_scatter(whole, torch.arange(int(whole.sum()))), (0, 2, 0, 2), value=-1
-    )
+    corner = F.pad(_numbered(whole), (0, 2, 0, 2), value=-1)
     cells = torch.stack([corner[:-2, :-2], corner[:-2, 2:], corner[2:, :-2], corner[2:, 2:]]).flatten(1)
     cells = cells[:, (cells >= 0).all(0)]
     cells = cells[:, :: 1 + cells.shape[1] // _PAIRS]
@@ -116,15 +113,11 @@ def _settle(whole: Tensor, values: Tensor, lights: Tensor, normals: Tensor, gues
         twists = n[2] * up[0] - n[0] * up[2], n[2] * across[1] - n[1] * across[2]
         bends = n[2] * across[0] - n[0] * across[2], n[2] * up[1] - n[1] * up[2]
         curl = (twists[0] - twists[1]) * (torch.stack([*twists, *bends]).square().sum(0) + 0.02).rsqrt()
+        shining = unit((matrix(-unknowns).mT @ spots).transpose(0, 1))
         terms = [
             (unit(scaled) - unit(guess)[:, None]).transpose(0, 1).flatten(1) * (_GUESS / lights.shape[1]) ** 0.5 / 0.08,
             _robust((log_strength - log_strength.mean(1, keepdim=True))[:, None], 0.1, _GUESS / 2),
-            _robust(
-                (unit((matrix(-unknowns).mT @ spots).transpose(0, 1)) - halfway(unit(scaled))).transpose(0, 1),
-                0.03,
-                _SHINE,
-                shine,
-            ),
+            _robust((shining - halfway(unit(scaled))).transpose(0, 1), 0.03, _SHINE, shine),
             _robust((log_albedo[:, first] - log_albedo[:, second])[:, None], 0.04, _ALBEDO),
             _robust(curl[:, None], 0.15, _CURL),
         ]
@@ -155,13 +148,17 @@ def _highlights(values: Tensor, lights: Tensor, normals: Tensor) -> tuple[Tensor
     return middle, peak[:, 0].square() / (peak[:, 0].square() + 0.3**2) / (1 + scatter / _SCATTER**2)
 
 
+def _numbered(whole: Tensor) -> Tensor:
+    """Each cell's index among the samples, and -1 for the others."""
+    return torch.full(whole.shape, -1).masked_scatter(whole, torch.arange(int(whole.sum())))
+
+
 def _neighbours(whole: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
     """Pairs of cells that are near each other and of one hue."""
     places, generator = whole.nonzero(), torch.Generator().manual_seed(0)
-    index = torch.full(whole.shape, -1).masked_scatter(whole, torch.arange(len(places)))
     first = torch.randint(len(places), (2 * _PAIRS,), generator=generator)
     there = places[first] + (torch.randn(2 * _PAIRS, 2, generator=generator) * len(places) ** 0.5 / 8).long()
-    second = index[there[:, 0].clamp(0, len(whole) - 1), there[:, 1].clamp(0, whole.shape[1] - 1)]
+    second = _numbered(whole)[there[:, 0].clamp(0, len(whole) - 1), there[:, 1].clamp(0, whole.shape[1] - 1)]
     hue = F.normalize(values.median(1).values, dim=0)
     alike = (second >= 0) & ((hue[:, first] - hue[:, second]).norm(dim=0) < 0.04)
     return first[alike], second[alike]

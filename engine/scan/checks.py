@@ -12,8 +12,7 @@ _MATTE_ENOUGH = 0.12  # the misfit up to which a surface's own shading can be tr
 
 def samples(view: View) -> tuple[Tensor, Tensor]:
     """The values (3, L, P) of the cells that lie wholly on the object, and how far each is usable (L, P)."""
-    whole = view.mask >= view.mask.max() - 0.01
-    return view.values[..., whole], 1 - (3 * view.clipped[:, whole]).clamp(max=1)
+    return view.values[..., view.whole], 1 - (3 * view.clipped[:, view.whole]).clamp(max=1)
 
 
 def matte_fit(grey: Tensor, usable: Tensor, lights: Tensor) -> tuple[Tensor, Tensor]:

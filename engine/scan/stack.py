@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..capture.color import named_space
-from ..capture.photo import Box, Photo, read_photo
+from ..capture.photo import Box, Photo, quick_step, read_photo, stride_for
 from ..errors import DeLightError, naming
 
 FEWEST, MOST = 3, 1000
@@ -26,6 +25,11 @@ class View:
     values: Tensor  # (3, L, H, W)
     clipped: Tensor  # (L, H, W), 0 to 1
     mask: Tensor  # (H, W), 0 to 1
+
+    @property
+    def whole(self) -> Tensor:
+        """The cells that lie wholly on the object."""
+        return self.mask >= self.mask.max() - 0.01
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Stack:
 
     def view(self, box: Box, mask: NDArray[np.bool_], step: int = 1) -> View:
         """A box at 1 / step of its size, from a few pixels of each cell."""
-        stride = max((d for d in range(1, step // 2 + 1) if step % d == 0), default=1)
+        stride = stride_for(step)
 
         def pooled(layer: Tensor) -> Tensor:
             return (layer.float() if step == 1 else F.avg_pool2d(layer.float(), step // stride, ceil_mode=True))[0]
@@ -77,23 +81,20 @@ def load_stack(paths: list[Path], color_space: str | None, scratch: Path, report
     if not FEWEST <= len(paths) <= MOST:
         raise DeLightError(f"a scan takes {FEWEST} to {MOST} pictures, and the folder has {len(paths)}")
     scratch.mkdir()
-    frames: list[tuple[Photo, Path]] = []
-    first: Any = None
+    stack = Stack([], 0, 0, None)
     for index, path in enumerate(paths):
         report(index / len(paths))
         photo = read_photo(path, color_space, allow_black=True)  # a flash that failed spoils only its own frame
-        first = first or (
-            photo.width,
-            photo.height,
-            None if photo.alpha is None else photo.alpha > photo.alpha.max() / 2,
-        )
-        if (photo.width, photo.height) != first[:2]:
-            sizes = f"{photo.width} x {photo.height} pixels, but {paths[0].name} is {first[0]} x {first[1]}"
+        if index == 0:
+            opaque = None if photo.alpha is None else photo.alpha > photo.alpha.max() / 2
+            stack = Stack([], photo.width, photo.height, opaque)
+        if (photo.width, photo.height) != (stack.width, stack.height):
+            sizes = f"{photo.width} x {photo.height} pixels, but {paths[0].name} is {stack.width} x {stack.height}"
             raise DeLightError(f"it is {sizes}: the pictures must be of one size", path)
         with naming(scratch):
             np.save(scratch / f"{index}.npy", photo.codes)
-        frames.append((replace(photo, codes=photo.codes[:1, :1].copy(), alpha=None), scratch / f"{index}.npy"))
-    return Stack(frames, *first)
+        stack.frames.append((replace(photo, codes=photo.codes[:1, :1].copy(), alpha=None), scratch / f"{index}.npy"))
+    return stack
 
 
 def bounds(mask: NDArray[np.bool_]) -> Box:
@@ -104,8 +105,8 @@ def bounds(mask: NDArray[np.bool_]) -> Box:
 def thumbnails(stack: Stack, mask: NDArray[np.bool_], cells: int) -> View:
     """The masked part, with at most about this many cells on it."""
     box = bounds(mask)
-    step = math.ceil(math.sqrt(max(np.count_nonzero(mask), box.width * box.height / 6) / cells))
-    return stack.view(box, mask, step if step <= 3 else step + step % 2)
+    area = max(np.count_nonzero(mask), box.width * box.height / 6)
+    return stack.view(box, mask, quick_step(math.sqrt(area / cells)))
 
 
 def squared(view: View, size: int) -> tuple[Tensor, Tensor]:

@@ -42,6 +42,13 @@ def mean(values: Tensor) -> Tensor:
     return (values * cell_shares(values.shape[-2]).to(values)).sum((-2, -1), keepdim=True)
 
 
+def peak_of(values: Tensor) -> tuple[Tensor, Tensor]:
+    """The direction (3,) of a grey map's greatest cell, and every cell's angle from it (rows, 2 * rows)."""
+    directions = cell_directions(values.shape[-2])
+    peak = directions.flatten(1)[:, values.argmax()]
+    return peak, torch.tensordot(peak, directions, 1).clamp(-1, 1).acos()
+
+
 def angles_of(directions: Tensor) -> tuple[Tensor, Tensor]:
     """Ring angle and azimuth of vectors (3, ...)."""
     x, y, z = directions

@@ -11,18 +11,28 @@ from .directions import azimuths, ring_angles
 from .resample import look_up
 
 
-def disc_coordinates(size: int) -> tuple[Tensor, Tensor]:
-    """Radius (1 at the edges' middles) and azimuth of each pixel of a square picture."""
+def plane(size: int) -> Tensor:
+    """x and y (up) of each pixel of a square picture whose edges are at -1 and 1: (2, size, size)."""
     steps = (torch.arange(size) + 0.5) * (2 / size) - 1
-    x, y = torch.broadcast_tensors(steps, -steps[:, None])
+    return torch.stack(torch.broadcast_tensors(steps, -steps[:, None]))
+
+
+def disc_coordinates(size: int) -> tuple[Tensor, Tensor]:
+    """Radius and azimuth of each pixel of `plane`."""
+    x, y = plane(size)
     return torch.hypot(x, y), torch.atan2(y, x)
+
+
+def mirrored_angle(radius: Tensor) -> Tensor:
+    """The ring angle that a distant ball mirrors this far from its centre. Beyond its outline, the rim's."""
+    return 2 * radius.clamp(max=1).asin()
 
 
 def ball_picture(polar: Tensor, size: int) -> tuple[Tensor, Tensor]:
     """A ball that fills the frame (B, C, size, size), its rim drawn out to the corners, and its coverage."""
     samples = max(2, math.ceil(3 * polar.shape[-2] / size))
     radius, phi = disc_coordinates(size * samples)
-    fine = look_up(polar, 2 * radius.clamp(max=1).asin(), phi)
+    fine = look_up(polar, mirrored_angle(radius), phi)
     return F.avg_pool2d(fine, samples), F.avg_pool2d((radius < 1).to(polar)[None], samples)
 
 

@@ -1,18 +1,16 @@
 """The sphere renderer: a material becomes a linear, differentiable map from polar light to the ball's polar picture."""
 
 from dataclasses import dataclass
-from functools import lru_cache, partial
 
 import torch
 from torch import Tensor
 
+from ..materials import Phong, Principled
 from . import brdf
 from .directions import ring_angles
-from .kernel import build_kernel, convolve
+from .kernel import convolve
+from .lobes import ggx_kernel, lambert_kernel, phong_kernel
 from .perspective import incidence_angle
-
-# Kernels are built at this many steps of roughness, and blended in between.
-_ROUGHNESS_STEPS = 50
 
 
 @dataclass(frozen=True)
@@ -75,9 +73,8 @@ def principled_shader(values: Tensor, rings: int, spread: float = 0.0) -> Shader
         return single, single * (1 + further * (1 - white) / white)
 
     (metal_single, metal_all), (coat_single, coat_all) = albedos(metal), albedos(coat)
-    bounces = torch.lerp(coat_all, metal_all, metallic) / torch.lerp(coat_single, metal_single, metallic).clamp(
-        min=1e-9
-    )
+    single = torch.lerp(coat_single, metal_single, metallic).clamp(min=1e-9)
+    bounces = torch.lerp(coat_all, metal_all, metallic) / single
     below_coat = (1 - metallic) * (1 - coat_all).clamp(min=0) * base
     return Shader(
         Lobe(lambert_kernel(rings, spread).to(values), torch.ones_like(level), below_coat),
@@ -89,62 +86,13 @@ def phong_shader(values: Tensor, rings: int, spread: float = 0.0) -> Shader:
     """The paper's seven parameters. `values` is (B, 7): diffuse colour, specular colour, gloss."""
     diffuse, specular, gloss = values[..., None, None].split([3, 3, 1], 1)
     one = torch.ones_like(gloss)
-    # Kernels stand at eight steps an octave of gloss.
-    position = 8 * gloss.flatten().clamp(min=1).log2()
-    lower = position.detach().floor()
-    below, above = (
-        torch.cat([phong_kernel(2 ** ((step + shift) / 8), rings, spread) for step in lower.tolist()]).to(values)
-        for shift in (0, 1)
-    )
-    return Shader(
-        Lobe(lambert_kernel(rings, spread).to(values), one, diffuse),
-        Lobe(torch.lerp(below, above, (position - lower).view(-1, 1, 1, 1, 1)), one, specular),
-    )
+    kernel = phong_kernel(gloss.flatten(), rings, spread)
+    return Shader(Lobe(lambert_kernel(rings, spread).to(values), one, diffuse), Lobe(kernel, one, specular))
 
 
-def ggx_kernel(roughness: Tensor, rings: int, spread: float = 0.0) -> Tensor:
-    """One kernel for each roughness (B,)."""
-    position = roughness.clamp(0, 1) * _ROUGHNESS_STEPS
-    lower = (position.detach() + 1e-4).floor().clamp(max=_ROUGHNESS_STEPS - 1)
-    blend = (position - lower).view(-1, 1, 1, 1, 1)
-
-    def stacked(shift: int) -> Tensor:
-        kernels = [_ggx_step(int(step) + shift, rings, spread) for step in lower.tolist()]
-        return (torch.cat(kernels) if len(kernels) > 1 else kernels[0]).to(roughness)
-
-    if not blend.requires_grad and blend.abs().max() < 1e-4:
-        return stacked(0)
-    return torch.lerp(stacked(0), stacked(1), blend)
-
-
-@lru_cache(maxsize=8)
-def lambert_kernel(rings: int, spread: float = 0.0) -> Tensor:
-    return build_kernel(brdf.lambert, rings, spread)
-
-
-def phong_kernel(gloss: float, rings: int, spread: float = 0.0) -> Tensor:
-    return (_small_phong if rings <= 96 else _large_phong)(gloss, rings, spread)
-
-
-def _build_phong(gloss: float, rings: int, spread: float) -> Tensor:
-    kernel = build_kernel(partial(brdf.phong, gloss=gloss), rings, spread)
-    # At the very rim a sharp lobe is a ridge that the quadrature overestimates. It cannot exceed 1.
-    return kernel / kernel[:, :, :1].sum(-1, keepdim=True).clamp(min=1)
-
-
-def _ggx_step(step: int, rings: int, spread: float) -> Tensor:
-    return (_small_ggx if rings <= 96 else _large_ggx)(step, rings, spread)
-
-
-def _build_ggx(step: int, rings: int, spread: float) -> Tensor:
-    return build_kernel(partial(brdf.ggx, roughness=step / _ROUGHNESS_STEPS), rings, spread)
-
-
-# A kernel's size is the cube of its rings: training keeps every small one, a click only the last few large ones.
-_small_ggx = lru_cache(maxsize=3 * (_ROUGHNESS_STEPS + 1))(_build_ggx)
-_large_ggx = lru_cache(maxsize=12)(_build_ggx)
-_small_phong = lru_cache(maxsize=200)(_build_phong)
-_large_phong = lru_cache(maxsize=4)(_build_phong)
+def shader_of(material: Principled | Phong, rings: int, spread: float = 0.0) -> Shader:
+    make = phong_shader if isinstance(material, Phong) else principled_shader
+    return make(torch.tensor([material.values()]), rings, spread)
 
 
 def irradiance(light: Tensor) -> Tensor:

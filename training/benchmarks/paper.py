@@ -23,7 +23,7 @@ from delight_engine.png import write_codes
 from delight_engine.shading.directions import camera_to_world, cell_directions, mean
 from delight_engine.shading.disc import ball_picture
 from delight_engine.shading.kernel import build_kernel, convolve
-from delight_engine.shading.renderer import phong_shader, principled_shader
+from delight_engine.shading.renderer import shader_of
 from delight_engine.shading.resample import shrink, turn
 
 from ..data.finishes import Material
@@ -86,8 +86,7 @@ def paper(
 
 
 def as_material(values: Phong | Principled) -> Material:
-    shader = phong_shader if isinstance(values, Phong) else principled_shader
-    return lambda light: shader(torch.tensor([values.values()]), light.shape[-2]).render(light)
+    return lambda light: shader_of(values, light.shape[-2]).render(light)
 
 
 def _runs(methods: list[str], rivals: list[str]) -> list[tuple[str, str]]:

@@ -14,7 +14,7 @@ from delight_engine.capture.ball import Ball
 from delight_engine.capture.photo import Box, read_photo
 from delight_engine.capture.probe import sample
 from delight_engine.shading.directions import cell_directions, mean
-from delight_engine.shading.renderer import principled_shader
+from delight_engine.shading.renderer import shader_of
 from delight_engine.shading.resample import shrink
 
 from .errors import RINGS, log_error, relighting_errors
@@ -41,7 +41,7 @@ def relighting(
             for method in methods:
                 found = decompose(path, method=method, circles=[(SIZE / 2, SIZE / 2, SIZE / 2)])
                 light = polar_light(found.result, found.environment) / exposure
-                render = principled_shader(torch.tensor([found.result.principled.values()]), RINGS).render(light)
+                render = shader_of(found.result.principled, RINGS).render(light)
                 row = relighting_errors(light, truth) | {
                     "re-synthesis": float(log_error(render, shrink(scene.ball, RINGS)))
                 }

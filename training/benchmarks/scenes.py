@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
 from torch import Tensor
 
 from delight_engine import Result
 from delight_engine.capture.srgb import encode_srgb
+from delight_engine.drawing import as_image
 from delight_engine.exr import write_exr
 from delight_engine.shading.directions import camera_to_world
 from delight_engine.shading.disc import ball_picture
@@ -82,8 +82,7 @@ def save_hdr(path: Path, picture: Tensor) -> Path:
 
 
 def save_jpeg(path: Path, picture: Tensor) -> Path:
-    codes = (encode_srgb(picture) * 255).round().byte().permute(1, 2, 0).contiguous().numpy()
-    Image.fromarray(codes).save(path.with_suffix(".jpg"), quality=92)
+    as_image(encode_srgb(picture)).save(path.with_suffix(".jpg"), quality=92)
     return path.with_suffix(".jpg")
 
 

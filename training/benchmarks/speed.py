@@ -16,7 +16,7 @@ from delight_engine.capture.formats import decode
 from delight_engine.exr import write_exr
 from delight_engine.materials import CHROME, KNOWN_BALLS
 from delight_engine.shading.kernel import convolve
-from delight_engine.shading.renderer import ggx_kernel
+from delight_engine.shading.lobes import ggx_kernel
 
 from ..tasks import TASKS
 from ..tasks.task import Folders

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from delight_engine import Principled
 from delight_engine.capture.srgb import encode_srgb
+from delight_engine.drawing import as_image
 from delight_engine.lighting import draw_ball
 from delight_engine.materials import CHROME
 from delight_engine.shading.directions import camera_to_world
@@ -30,7 +31,7 @@ def photo(path: Path, megapixels: float, material: Principled = CHROME, exposure
     width, height = _size(megapixels)
     colour, coverage = draw_ball(material, exposure * _light(), camera_to_world(), min(height, 1400))
     size = round(0.94 * height)
-    ball = _image(torch.cat([encode_srgb(colour[0]), coverage])).resize((size, size))
+    ball = as_image(torch.cat([encode_srgb(colour[0]), coverage])).resize((size, size))
     frame = Image.new("RGB", (width, height), (70, 80, 90))
     frame.paste(ball, ((width - size) // 3, (height - size) // 2), ball)
     frame.save(path, quality=92)
@@ -45,7 +46,7 @@ def capture(folder: Path, megapixels: float, count: int) -> Path:
     for index in range(count):
         light = F.normalize(torch.tensor([math.cos(2.4 * index), math.sin(2.4 * index), 0.7 + index % 3]), dim=0)
         values = 0.4 * (0.1 * relief).exp() * torch.tensordot(light, normals, 1).clamp(min=0)
-        _image(encode_srgb(values)).resize(_size(megapixels)).save(folder / f"{index}.jpg", quality=92)
+        as_image(encode_srgb(values)).resize(_size(megapixels)).save(folder / f"{index}.jpg", quality=92)
         lines.append("{}.jpg {:.5f} {:.5f} {:.5f}".format(index, *light))
     (folder / "lights.lp").write_text("\n".join(lines))
     return folder
@@ -73,7 +74,3 @@ def _noise(height: int, width: int, octaves: tuple[int, ...]) -> Tensor:
 def _size(megapixels: float) -> tuple[int, int]:
     unit = round(math.sqrt(megapixels * 1e6 / 6))
     return 3 * unit, 2 * unit
-
-
-def _image(values: Tensor) -> Image.Image:
-    return Image.fromarray((values * 255).round().byte().permute(1, 2, 0).contiguous().numpy())

@@ -3,7 +3,6 @@
 import io
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import torch
@@ -15,6 +14,8 @@ from torch import Tensor
 from delight_engine.capture.photo import CLIPPED_FROM
 from delight_engine.capture.srgb import decode_srgb, encode_srgb
 from delight_engine.capture.tone import apply_tone, undo_tone
+from delight_engine.drawing import as_image
+from delight_engine.shading.disc import mirrored_angle, plane
 from delight_engine.shading.resample import look_up
 
 from .lights import log_uniform, random_tint
@@ -36,13 +37,13 @@ class Shot:
 def photograph(rng: Generator, ball: Tensor, matte: Tensor, light: Tensor, metal: bool, size: int) -> Shot:
     """Photograph a ball, given its polar picture, a white matte ball's, and the light."""
     real = rng.random() < 0.55  # the others are renders and careful brackets
-    x, y = _plane(size)
+    x, y = plane(size)
     if real:
         slack = rng.choice([0.003, 0.01, 0.025], p=[0.5, 0.35, 0.15])
         scale = 1 + rng.normal(0, slack)
         x, y = x * scale + rng.normal(0, slack / 2), y * scale + rng.normal(0, slack / 2)
     radius, phi = torch.hypot(x, y), torch.atan2(y, x)
-    theta = 2 * radius.clamp(max=1).asin()
+    theta = mirrored_angle(radius)
     pixels = look_up(ball, theta, phi)
     blemish = ((radius - 1) * size / 2 + 0.5).clamp(0, 1)[None, None]
     behind = light[..., -int(rng.integers(1, 8)), :, None].mT.expand(-1, -1, 2, -1)
@@ -99,7 +100,7 @@ def _eight_bits(rng: Generator, pixels: Tensor, mask: Tensor, blemish: Tensor, r
 
 def _through_jpeg(encoded: Tensor, quality: int) -> Tensor:
     file = io.BytesIO()
-    Image.fromarray((encoded[0] * 255).round().byte().permute(1, 2, 0).numpy()).save(file, "JPEG", quality=quality)
+    as_image(encoded[0]).save(file, "JPEG", quality=quality)
     return torch.from_numpy(np.array(Image.open(file))).permute(2, 0, 1)[None] / 255
 
 
@@ -155,9 +156,3 @@ def gaussian_blur(pixels: Tensor, sigma: float) -> Tensor:
     steps = torch.arange(pixels.shape[-1])
     matrix = (-0.5 * ((steps - steps[:, None]) / sigma).square()).clamp(min=-30).softmax(1)
     return matrix @ pixels @ matrix.T
-
-
-@cache
-def _plane(size: int) -> tuple[Tensor, Tensor]:
-    steps = (torch.arange(size) + 0.5) * (2 / size) - 1
-    return steps.expand(size, -1), -steps[:, None].expand(-1, size)

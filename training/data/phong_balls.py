@@ -11,8 +11,7 @@ from delight_engine.decompose.published.reflectance_map import LIGHT_SIZE, RINGS
 from delight_engine.materials import MAX_GLOSS
 from delight_engine.shading.directions import camera_to_world
 from delight_engine.shading.disc import ball_picture
-from delight_engine.shading.kernel import convolve
-from delight_engine.shading.renderer import irradiance, phong_kernel
+from delight_engine.shading.renderer import phong_shader
 
 from .lights import random_light, random_pose
 from .materials import Measured, load_merl
@@ -42,12 +41,10 @@ def random_phong(rng: Generator, measured: list[Measured]) -> Tensor:
     colours = values[:6].reshape(2, 3) * np.exp(rng.normal(0, 0.12, (2, 1)) + rng.normal(0, 0.03, 3))
     if rng.random() < 0.3:
         colours = colours[:, rng.permutation(3)]
+    # Thirds of an octave are whole steps of the kernels, and few enough to keep.
     octaves = round(3 * np.log2(np.clip(values[6] * np.exp(rng.normal(0, 0.3)), 1, MAX_GLOSS))) / 3
     return torch.tensor([*colours.flatten(), 2**octaves]).float()
 
 
 def phong_ball(values: Tensor, light: Tensor) -> Tensor:
-    """Unlike `phong_shader`, this blends no kernels, since `random_phong` gives only 50 glosses."""
-    diffuse, specular = values[:6].view(2, 3, 1, 1)
-    reflection = convolve(phong_kernel(float(values[6]), light.shape[-2]), light).clamp(min=0)
-    return diffuse * irradiance(light) + specular * reflection
+    return phong_shader(values[None], light.shape[-2]).render(light)

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from delight_engine.scan.lambert import unit
+from delight_engine.shading.disc import plane
 
 from .chance import chance, clouds, log_uniform, uniform
 
@@ -28,9 +29,7 @@ def random_shape(size: int) -> Shape:
         height = _relief(size) * log_uniform(0.3, 2) + 0.04 * clouds(3, size)[0] * chance(0.5)
         return Shape(height, _normal(_slope(height)), torch.ones(size, size))
     count = 1 if chance(0.15) else int(torch.randint(2, 12, ()))
-    steps = (torch.arange(size) + 0.5) * (2 / size) - 1
-    plane = torch.stack(torch.broadcast_tensors(steps, -steps[:, None]))
-    x, y = plane + clouds(int(torch.randint(3, 8, ())), size, 2) * uniform(0, 0.08) * chance(0.8)
+    x, y = plane(size) + clouds(int(torch.randint(3, 8, ())), size, 2) * uniform(0, 0.08) * chance(0.8)
     radius, turn = uniform(0.2, 0.6, count, 1, 1), uniform(0, 7, count, 1, 1)
     radius[0] = uniform(0.5, 0.9) if count > 1 else uniform(0.85, 0.97)
     cx, cy = (0.98 - radius) * uniform(-1, 1, 2, count, 1, 1)
@@ -56,8 +55,7 @@ def random_shape(size: int) -> Shape:
 def horizons(shape: Shape, window: tuple[slice, slice]) -> Tensor:
     """The sine of the horizon's elevation towards each of a ring of azimuths, the first being +x: (azimuths, P)."""
     size = len(shape.height)
-    steps = (torch.arange(size) + 0.5) * (2 / size) - 1
-    here = torch.stack(torch.broadcast_tensors(steps[window[1]], steps[window[0], None]), -1).flatten(0, 1)
+    here = plane(size)[:, *window].flatten(1).T * torch.tensor([1, -1])  # a grid's y runs down
     turns = torch.arange(_AZIMUTHS) * (2 * math.pi / _AZIMUTHS)
     distances = torch.logspace(math.log10(3 / size), -0.1, _STEPS)[:, None]
     offsets = distances[..., None] * torch.stack([turns.cos(), -turns.sin()], -1)
