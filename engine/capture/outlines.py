@@ -16,6 +16,7 @@ _PROPOSALS = 16
 _POINTS = 160  # around an outline
 _FIT_RADII = (40, 110)  # pixels: a soft outline shows best at the first and a thin one at the second
 _CHANCE = 0.13  # the support that clutter gives any circle
+_UNRIVALLED = 0.8  # a score that no outline inside can outdo by enough to be taken instead
 _COLOUR_GAIN = 3.0  # clutter is mostly edges of brightness, and a ball's outline is often one of colour
 
 
@@ -34,8 +35,10 @@ def find_outlines(photo: Photo, least_score: float) -> list[Outline]:
     """The clearest first. A lamp's reflection or a label, inside another outline, is left out."""
     radiance, seen, step = photo.overview(_OVERVIEW)
     floor = 0.05 * float(radiance[..., ::4, ::4].mean(1).quantile(0.75)) + 1e-3 * float(radiance.mean()) + 1e-20
-    proposals = _propose(_logs(radiance * seen, floor), step)
-    fitted = [_refine(photo, floor, proposal) for proposal in proposals]
+    fitted: list[Outline] = []
+    for proposal in _propose(_logs(radiance * seen, floor), step):
+        if not any(_hides(outline, proposal) for outline in fitted):
+            fitted.append(_refine(photo, floor, proposal))
     fitted = sorted((outline for outline in fitted if outline.score >= least_score), key=_clarity, reverse=True)
 
     distinct: list[Outline] = []
@@ -47,6 +50,11 @@ def find_outlines(photo: Photo, least_score: float) -> list[Outline]:
         a for a in distinct if not any(b is not a and b.contains(a) and b.score > 0.55 * a.score for b in distinct)
     ]
     return [a for n, a in enumerate(outer) if not any(a.contains(b) for b in outer[:n])]
+
+
+def _hides(outline: Outline, proposal: Outline) -> bool:
+    """Whether a proposal is a reflection in a ball so clear that fitting it could change nothing."""
+    return outline.score > _UNRIVALLED and outline.contains(proposal) and proposal.radius < 0.85 * outline.radius
 
 
 def _clarity(outline: Outline) -> float:

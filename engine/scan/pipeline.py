@@ -50,10 +50,10 @@ class Scan:
                 np.where(self.mask, self.normal[..., axis], np.float32(axis == 2)) * (sign * 32767.5) + 32768
             )
         write_codes(folder / "normal.png", codes)
-        Image.fromarray(self.mask).convert("L").save(folder / "mask.png", compress_level=1)
+        write_codes(folder / "mask.png", self.mask * np.uint8(255))
         lines = ["{} {:.6f} {:.6f} {:.6f}".format(light.file, *light.direction) for light in self.result.lights]
         (folder / "lights.lp").write_text("\n".join([str(len(lines)), *lines, ""]), "utf-8", "replace")
-        self.sheet.save(folder / SHEET, compress_level=1)
+        write_codes(folder / SHEET, np.asarray(self.sheet))
         (folder / RESULT).write_text(self.result.to_json(), "utf-8")
 
 
