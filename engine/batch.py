@@ -111,16 +111,14 @@ def _of_folder(folder: Path, options: Options) -> Job:
 
 
 def _run(job: Job, out: Path, taken: set[Path], force: bool, report: Report) -> Outcome:
-    is_scan = isinstance(job.options, ScanOptions)
     try:
         if job.problem:
             raise DeLightError(job.problem)
         stamp = digest([VERSION, repr(job.options), *_states(job)])
         if not force and (folder := finished(out, job.name, job.paths, taken, stamp)):
             with suppress(DeLightError):  # a damaged result is made again
-                return Outcome(
-                    job.name, "skipped", str(folder), (read_scan if is_scan else read_result)(folder).warnings
-                )
+                result = read_scan(folder) if isinstance(job.options, ScanOptions) else read_result(folder)
+                return Outcome(job.name, "skipped", str(folder), result.warnings)
         made: Any
         if isinstance(job.options, ScanOptions):
             from .scan.pipeline import run as scan
@@ -130,9 +128,8 @@ def _run(job: Job, out: Path, taken: set[Path], force: bool, report: Report) -> 
             from .pipeline import run
 
             made = run(job.paths, job.options, report)
-        return Outcome(
-            job.name, "done", str(publish(made.write, out, job.name, job.paths, taken, stamp)), made.result.warnings
-        )
+        folder = publish(made.write, out, job.name, job.paths, taken, stamp)
+        return Outcome(job.name, "done", str(folder), made.result.warnings)
     except DeLightError as error:
         return Outcome(job.name, "failed", error=str(error))
     except (RuntimeError, ValueError, IndexError, MemoryError) as error:  # one odd picture must not end a night's batch

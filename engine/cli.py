@@ -17,6 +17,7 @@ from .arguments import add_batch_commands, batch_of, complaint, outcome_lines, p
 from .batch import Outcome, run_batch
 from .errors import DeLightError, naming
 from .names import SHADERS
+from .result import map_of
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -58,11 +59,8 @@ def _batch(device: str | None, dry_run: bool, **values: Any) -> int:
             if outcome.error:
                 print(complaint(outcome.error), file=stderr, flush=True)
             else:
-                print(
-                    *(line.ljust(37 * stderr.isatty()) for line in outcome_lines(number, count, outcome)),
-                    sep="\n",
-                    flush=True,
-                )
+                for line in outcome_lines(number, count, outcome):
+                    print(line.ljust(37 * stderr.isatty()), flush=True)  # wide enough to cover the progress
 
         summary = run_batch(batch, report, tell)
     print(json.dumps(summary))
@@ -85,7 +83,7 @@ def _add_render(parser: argparse.ArgumentParser) -> None:
 def _render(out: Path, **choices: Any) -> int:
     if out.suffix.lower() not in (".exr", ".png"):
         raise DeLightError("a render is written as .exr or .png", out)
-    if choices["light"] and out.resolve() == Path(choices["light"]).resolve():
+    if out.resolve() == map_of(Path(choices["light"] or choices["material"])).resolve():
         raise DeLightError("the render would overwrite its own light", out)
     pixels = render(**choices)
     from .exr import write_exr

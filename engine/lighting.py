@@ -7,9 +7,8 @@ from torch import Tensor
 
 from .capture.photo import Box, read_photo
 from .errors import DeLightError
-from .folders import RESULT
 from .materials import Phong, Principled, gloss_of
-from .result import ENVIRONMENT
+from .result import map_of
 from .shading.directions import angles_of, directions_at, rotate
 from .shading.disc import ball_picture, disc_coordinates, mirrored_angle
 from .shading.renderer import shader_of
@@ -20,7 +19,7 @@ _MIRROR_GLOSS = gloss_of(0.06)
 
 def read_light(path: Path) -> Tensor:
     """An equirectangular picture, or a result's own, as a map (1, 3, rows, 2 * rows) in the world frame."""
-    path = path / ENVIRONMENT if path.is_dir() else path.with_name(ENVIRONMENT) if path.name == RESULT else path
+    path = map_of(path)
     photo = read_photo(path)
     if photo.width != 2 * photo.height:
         size = f"{photo.width} x {photo.height}"

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .folders import read_json, to_json
+from .folders import RESULT, read_json, to_json
 from .materials import Color, Phong, Principled
 
 ENVIRONMENT = "environment.exr"
@@ -72,6 +72,11 @@ class Result:
     def to_json(self) -> str:
         balls = [asdict(ball) | {"principled": ball.principled.sockets()} for ball in self.balls]
         return to_json({"method": self.method} | balls[0] | asdict(self) | {"balls": balls})
+
+
+def map_of(light: Path) -> Path:
+    """The file of a light, which is a panorama, a result folder or its `result.json`."""
+    return light / ENVIRONMENT if light.is_dir() else light.with_name(ENVIRONMENT) if light.name == RESULT else light
 
 
 def read_result(path: Path) -> Result:

@@ -106,6 +106,15 @@ def test_render_swaps_light_and_material(chrome_file, paint_file, tmp_path):
     assert run("render", "grey", "--light", chrome_file, "--out", tmp_path / "b.exr") == 1  # not a panorama
 
 
+def test_a_render_never_replaces_the_map_that_lights_it(chrome_file, tmp_path):
+    folder = decompose(chrome_file, tmp_path).folder
+    light = folder / "environment.exr"
+    before = light.read_bytes()
+    for arguments in ([folder], [folder / "result.json"], ["grey", "--light", folder], ["grey", "--light", light]):
+        assert run("render", *arguments, "--out", light) == 1
+    assert light.read_bytes() == before
+
+
 def test_help_does_not_load_torch():
     script = "import sys, delight_engine.cli, delight_engine.worker; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

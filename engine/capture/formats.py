@@ -9,26 +9,16 @@ from typing import Any
 import numpy as np
 import OpenImageIO as oiio
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import Image
 
 from ..errors import DeLightError
 from ..pictures import HEIF, RAW
-from .color import ColorSpace, named_space, space_of, space_of_profile
+from .color import ColorSpace, named_space
 from .exif import Exif
+from .tags import embedded_space, exif_of_pillow, exif_of_spec, tagged_space
 
 MAX_MEGAPIXELS = 256
 
-# Colour-space tags of OpenEXR and OpenImageIO, by how they begin. "srgb" is left out: it is also their guess.
-_TAGS = {
-    "lin_ap1": "acescg",
-    "acescg": "acescg",
-    "lin_ap0": "aces2065-1",
-    "aces2065": "aces2065-1",
-    "lin_rec2020": "linear-rec2020",
-    "lin_p3": "linear-p3",
-    "lin": "linear",
-    "scene_linear": "linear",
-}
 # Colour primaries of ITU-T H.273, as HEIC files give them.
 _HEIF_PRIMARIES = {1: "srgb", 12: "display-p3"}
 _HEIF_HDR_TRANSFERS = (16, 18)
@@ -84,7 +74,9 @@ def _decode_common(path: Path) -> Decoded:
         file.close()
     orientation = spec.get_int_attribute("Orientation", 1)
     alpha = None if alpha is None else _upright(alpha, orientation)
-    return Decoded(_upright(np.asarray(codes), orientation), alpha, _tagged_space(spec), _exif(spec), layered_matcap)
+    return Decoded(
+        _upright(np.asarray(codes), orientation), alpha, tagged_space(spec), exif_of_spec(spec), layered_matcap
+    )
 
 
 Layer = tuple[int, dict[str, int]]  # a part of the file, and the index there of each channel
@@ -155,48 +147,6 @@ def _upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
     return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 
 
-def _tagged_space(spec: Any) -> ColorSpace | None:
-    if (profile := spec.getattribute("ICCProfile")) is not None:
-        return _embedded(bytes(profile), spec.get_string_attribute("ICCProfile:profile_description"))
-    if chromaticities := spec.getattribute("chromaticities"):
-        return space_of("the file's chromaticities", chromaticities)
-    tag = (spec.get_string_attribute("colorInteropID") or spec.get_string_attribute("oiio:ColorSpace")).lower()
-    return next((named_space(name) for start, name in _TAGS.items() if tag.startswith(start)), None)
-
-
-def _embedded(profile: bytes, description: str = "") -> ColorSpace:
-    try:
-        return space_of_profile(description or "the embedded profile", profile)
-    except (RuntimeError, ValueError) as error:
-        raise DeLightError("its colour profile is damaged or not RGB: convert the picture to sRGB") from error
-
-
-def _positive(tag: float) -> float | None:
-    """Manual lenses and careless editors leave 0 or 1/0 in a tag."""
-    return float(tag) if 0 < float(tag) < np.inf else None
-
-
-def _exif(spec: Any) -> Exif:
-    def number(name: str) -> float | None:
-        return _positive(spec.get_float_attribute(name))
-
-    width, height = number("Exif:PixelXDimension"), number("Exif:PixelYDimension")
-    return Exif(
-        number("ExposureTime"),
-        number("FNumber"),
-        number("Exif:PhotographicSensitivity") or number("Exif:ISOSpeedRatings"),
-        number("Exif:FocalLengthIn35mmFilm"),
-        (int(width), int(height)) if width and height else None,
-    )
-
-
-def _pillow_exif(exif: Image.Exif) -> Exif:
-    tags, tag = exif.get_ifd(ExifTags.IFD.Exif), ExifTags.Base
-    names = (tag.ExposureTime, tag.FNumber, tag.ISOSpeedRatings, tag.FocalLengthIn35mmFilm)
-    shutter, f_number, iso, focal = (_positive(np.ravel(tags.get(name, 0))[0]) for name in names)
-    return Exif(shutter, f_number, iso, focal)
-
-
 def _decode_heif(path: Path) -> Decoded:
     import pillow_heif
 
@@ -210,12 +160,13 @@ def _decode_heif(path: Path) -> Decoded:
     if nclx.get("transfer_characteristics") in _HEIF_HDR_TRANSFERS:
         raise DeLightError("PQ and HLG pictures are graded for a display: export a linear EXR, or use the raw file")
     name = _HEIF_PRIMARIES.get(nclx.get("color_primaries", 0))
-    space = _embedded(file.info["icc_profile"]) if file.info.get("icc_profile") else named_space(name) if name else None
+    profile = file.info.get("icc_profile")
+    space = embedded_space(profile) if profile else named_space(name) if name else None
 
     tags = Image.Exif()
     tags.load(file.info.get("exif") or b"")
     codes = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]]
-    return Decoded(codes, pixels[..., -1] if file.has_alpha else None, space, _pillow_exif(tags))
+    return Decoded(codes, pixels[..., -1] if file.has_alpha else None, space, exif_of_pillow(tags))
 
 
 def _decode_raw(path: Path) -> Decoded:
@@ -239,7 +190,7 @@ def _decode_raw(path: Path) -> Decoded:
             with suppress(SyntaxError):
                 file.seek(0)
                 tags.load_from_fp(file)
-                focal = _pillow_exif(tags).focal_35mm
+                focal = exif_of_pillow(tags).focal_35mm
     except rawpy.LibRawError as error:
         raise _unreadable(error.args[0].decode() if isinstance(error.args[0], bytes) else error) from error
     return Decoded(codes, None, named_space("linear"), Exif(shot.shutter_speed, shot.aperture, shot.iso_speed, focal))

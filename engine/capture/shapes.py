@@ -49,9 +49,8 @@ def cutout_of_shape(
         (torch.arange(0, side, stride) + 0.5) * (own / side)
         for side, own in ((photo.width, normals.shape[1]), (photo.height, len(normals)))
     )
-    vectors = sample(torch.from_numpy(normals).permute(2, 0, 1)[None], *torch.broadcast_tensors(x, y[:, None]))[
-        0
-    ].permute(1, 2, 0)
+    layers = torch.from_numpy(normals).permute(2, 0, 1)[None]
+    vectors = sample(layers, *torch.broadcast_tensors(x, y[:, None]))[0].permute(1, 2, 0)
     usable = region.seen[0, 0] & ((vectors.norm(dim=-1) - 1).abs() < 0.15) & (vectors[..., 2] > 0)
     usable = F.max_pool2d((~usable).float()[None], 3, 1, 1)[0] == 0  # the silhouette is mixed with the background
     count = int(usable.sum())

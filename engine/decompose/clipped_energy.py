@@ -29,15 +29,13 @@ def recover_clipped(main: Estimate, other: Estimate, frame: Tensor) -> Estimate:
     if not shape.any():
         return main
     # Only the bound is known: what is above it is the network's guess, and becomes the prior.
-    bound = (main.probe.radiance - main.shader().diffuse.render(main.light)).clamp(
-        min=0
-    ) / main.shader().specular.albedo()
+    shader = main.shader()
+    bound = (main.probe.radiance - shader.diffuse.render(main.light)).clamp(min=0) / shader.specular.albedo()
     known = torch.lerp(main.light, torch.minimum(main.light, bound), (20 * main.probe.clipped).clamp(max=1))
     patches = _patches(shape)
     unit = mean(known).mean()
-    guessed = (
-        mean((main.light - known).mean(1, keepdim=True) * patches / patches.sum(0).clamp(min=1e-9)).flatten() / unit
-    )
+    excess = (main.light - known).mean(1, keepdim=True)
+    guessed = mean(excess * patches / patches.sum(0).clamp(min=1e-9)).flatten() / unit
     patches = patches * (unit / mean(patches))
     fit = _Fit(other, _seen_from(known / unit, frame), _seen_from(patches / unit, frame))
 

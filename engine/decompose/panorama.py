@@ -120,8 +120,7 @@ def _detail_fields(
     # Single pixels are noisier than cells, so paint shows its detail only in bright reflections.
     share = sharp * (1 - behind) * (10 * whole - 9).clamp(0, 1) * clarity(probe, 3 * diffuse, specular)
     reflection = torch.maximum(probe.radiance - diffuse, 0.5 * specular * (diffuse > 0)) + floor
-    light, seen, reflection, share = look_up(torch.cat([light, probe.radiance, reflection, share], 1), *angles).split(
-        3, 1
-    )
+    polar = torch.cat([light, probe.radiance, reflection, share], 1)
+    light, seen, reflection, share = look_up(polar, *angles).split(3, 1)
     scale = share * light / reflection
     return scale, light - scale * seen, 0.1 * light * (1 - share) + 0.1 * light * (not estimate.metal)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from delight_engine import Principled, decompose
 from delight_engine.shading.directions import camera_to_world
-from delight_engine.shading.renderer import principled_shader
+from delight_engine.shading.renderer import shader_of
 from delight_engine.shading.resample import shrink, turn
 
 from ..data.panoramas import load_panoramas
@@ -52,4 +52,4 @@ def captures(panoramas: Path, split: str, turns: int = 2) -> None:
 
 
 def _picture(material: Principled, light: Tensor) -> tuple[Tensor, Tensor]:
-    return noisy_picture(principled_shader(light.new_tensor([material.values()]), 128).render(light), 0)
+    return noisy_picture(shader_of(material, 128).render(light), 0)
