@@ -118,6 +118,7 @@ def _painted_over(light: Tensor, marks: Tensor) -> Tensor:
     """Fill the light that marks hid from what surrounds it. A sun there stays, since the shading vouches for it."""
     hidden = (25 * blur((shrink(marks, light.shape[-2]) > 0.6).float(), 8) - 0.3).clamp(0, 1)
     level = mean(light).mean()
-    ambient = light.clamp(max=30 * level)
+    # A sun is bright in every channel. A spike in one is the paint's own colour.
+    ambient = light * (30 * level / light.amin(1, keepdim=True)).clamp(max=1)
     fill = (blur((ambient / level + 1e-3).log() * (1.01 - hidden), 20) / blur(1.01 - hidden, 20)).exp() * level
     return light + hidden * (fill - ambient)

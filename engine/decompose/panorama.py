@@ -94,8 +94,10 @@ def _smooth_behind(estimate: Estimate, cutout: Cutout) -> tuple[Tensor, Tensor]:
     """Blur the light straight behind the ball, which its rim squeezes into a few pixels, and give that blur's share."""
     light, radius = estimate.light, cutout.ball.radius
     hidden = math.degrees(estimate.probe.spread) + 2 * math.degrees(math.acos(1 - 1.2 / min(max(radius, 30), 110)))
-    haze = min(1.0, max(0.8 * cutout.fringed * (1 - estimate.metallic), (estimate.roughness - 0.15) / 0.35))
-    fade = 10 + 25 * haze
+    # On photographed paint, the rim's noise is as strong as its reflections, and would come out as rays.
+    noisy = cutout.fringed * (1 - estimate.metallic)
+    haze = min(1.0, max(0.8 * noisy, (estimate.roughness - 0.15) / 0.35))
+    hidden, fade = hidden + 25 * noisy, 10 + 25 * haze
     share = ((torch.rad2deg(ring_angles(light.shape[-2])) - (184 - hidden - fade)) / fade).clamp(0, 1)
     share = share * share * (3 - 2 * share)
     # A sun there stays sharp: only what is not far above its surroundings is blurred.

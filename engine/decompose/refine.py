@@ -18,6 +18,7 @@ _REFLECTION_STEPS = 8
 _NOISE_MARGIN = 3.0
 _FORCED_SHARES = (0.25, 0.6)
 _CLOSE_ENOUGH = 0.08
+_MOST_DOUBT = 0.7
 
 
 def refine(estimate: Estimate) -> Estimate:
@@ -30,9 +31,11 @@ def refine(estimate: Estimate) -> Estimate:
         return forced
     for share in _FORCED_SHARES:
         blended = balance(replace(estimate, light=_blend(estimate, forced.light, share)))
-        if misfit(blended.probe, blended.shader().render(blended.light)) < _CLOSE_ENOUGH:
+        if (error := misfit(blended.probe, blended.shader().render(blended.light))) < _CLOSE_ENOUGH:
             break
-    return blended
+    # A graded photograph that no light explains would only hand its noise to the map.
+    doubt = min(1.0, max(0.0, error / _CLOSE_ENOUGH - 1)) * float(estimate.probe.toned)
+    return balance(replace(blended, light=torch.lerp(blended.light, estimate.light, _MOST_DOUBT * doubt)))
 
 
 def _blend(estimate: Estimate, forced: Tensor, share: float) -> Tensor:
