@@ -12,6 +12,7 @@ from ..shading.renderer import Lobe, Shader, phong_shader, principled_shader
 CODES = 15  # outputs that are read here
 FACTS = 14  # that are fed back to the next pass
 _PHONG_FROM = -1.5  # a Phong ball loses far more by Principled values than a doubtful one by Phong's
+_POLISHED = 0.05  # a metal this smooth is a mirror, whose picture needs no sharpening
 _GLOSS_RANGE = math.log(MAX_GLOSS)
 
 
@@ -45,7 +46,7 @@ class Looks:
             metallic, level = round(1 - haze, 3) if haze > faint else 1.0, 0.5
         else:
             metallic = 0.0
-        roughness = round(roughness * 50) / 50 if roughness > 0.05 else 0.0
+        roughness = 0.0 if roughness < _POLISHED and metallic > 0.5 else round(roughness, 2)
         return torch.tensor([[red, green, blue, metallic, roughness, round(level, 2)]])
 
     def shader(self, rings: int) -> Shader:

@@ -10,7 +10,7 @@ from torch import Tensor
 from . import brdf
 from .kernel import build_kernel
 
-_ROUGHNESS_STEPS = 50
+_ROUGHNESS_STEPS = 100
 _STEPS_AN_OCTAVE = 9  # of gloss
 
 Build = Callable[[int, int, float], Tensor]  # from a step, the rings and the spread
