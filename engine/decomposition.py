@@ -9,6 +9,7 @@ from PIL import Image
 
 from .exr import write_exr
 from .folders import RESULT, SHEET
+from .png import write_codes
 from .result import ENVIRONMENT, Result
 
 
@@ -21,5 +22,5 @@ class Decomposition:
 
     def write(self, folder: Path) -> None:
         write_exr(folder / ENVIRONMENT, self.environment)
-        self.sheet.save(folder / SHEET, compress_level=1)
+        write_codes(folder / SHEET, np.asarray(self.sheet))
         (folder / RESULT).write_text(self.result.to_json(), "utf-8")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zlib
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -59,7 +60,7 @@ def test_a_disk_that_fills_at_the_sheet(chrome_file, tmp_path, monkeypatch):
     decompose(chrome_file, tmp_path)
     before = files_in(tmp_path)
     with monkeypatch.context() as patch, pytest.raises(DeLightError, match="No space left"):
-        patch.setattr(Image.Image, "save", refuse)
+        patch.setattr(Path, "write_bytes", refuse)
         decompose(chrome_file, tmp_path, pitch=10)
     assert files_in(tmp_path) == before and [path.name for path in tmp_path.iterdir()] == ["ball"]
     assert read_result(decompose(chrome_file, tmp_path, pitch=10).folder).pitch == 10

@@ -1,4 +1,5 @@
 import hashlib
+import io
 import json
 import os
 import socket
@@ -6,21 +7,34 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from balls import lamp, room, save
+from PIL import Image
 from safetensors import safe_open
 from safetensors.torch import load_file
 
+from delight_engine.capture.srgb import encode_srgb
+from delight_engine.decompose.network import ProbeNet
+from delight_engine.drawing import as_image
 from delight_engine.shading.directions import mean
-from delight_engine.weights import shipped
+from delight_engine.shading.resample import shrink
+from delight_engine.weights import shipped, trained
 from delight_training import trainer
+from delight_training.batches import batches
 from delight_training.benchmarks.errors import RINGS, relighting_errors
 from delight_training.benchmarks.relighting import relighting
 from delight_training.cli import main
+from delight_training.config import TrainConfig
+from delight_training.data.jpeg import through_jpeg
 from delight_training.data.probes import ProbeSource
+from delight_training.data.surfaces.sources import SurfaceSource, pixels_and_patches
+from delight_training.optimiser import Optimiser
+from delight_training.tasks import default
 
 
 @pytest.fixture(scope="module")
@@ -43,13 +57,68 @@ def recipe(path):
 
 
 def test_examples_are_seeded_and_agree_with_their_truth(panoramas):
-    source = ProbeSource(panoramas, None, "train")
-    assert [place.name for place in source.panoramas] == ["city"]
+    source = ProbeSource(panoramas, None, "train", torch.device("cpu"))
+    city = shrink(room("city"), 128)
+    torch.testing.assert_close(source.panoramas, city / mean(city).mean(), rtol=0.01, atol=1e-3)
     batch, again = (source.batch(np.random.default_rng(3), 24) for _ in range(2))
     assert torch.equal(batch["sums"], again["sums"])
     unspoilt = (batch["sums"][:, 3:6].sum((1, 2, 3)) == 0) & (batch["toned"] == 0)
     ratio = mean(batch["sums"][:, :3]).sum(1) / mean(batch["clean"] * batch["sums"][:, 6:]).sum(1)
     assert 0 < unspoilt.sum() < 24 and float(ratio[unspoilt].median()) == pytest.approx(1, abs=0.02)
+
+
+def test_a_mirrored_batch_is_as_true(panoramas):
+    source = ProbeSource(panoramas, None, "train", torch.device("cpu"))
+    batch = source.batch(np.random.default_rng(1), 12)
+    turned, network = source.mirrored(batch), trained("default", ProbeNet)
+    with torch.no_grad():
+        before, after, torn = (
+            default.losses(network, each, False) for each in (batch, turned, turned | {"light": batch["light"]})
+        )
+    assert abs(after["loss"] / before["loss"] - 1) < 0.1 and torn["matte"] > 3 * after["matte"]
+    torch.testing.assert_close(turned["up"], batch["up"] * torch.tensor([-1, 1, 1]))
+
+
+def test_mirrored_surfaces_are_shaded_as_before():
+    source = SurfaceSource(None, pixels_and_patches)
+    batch = source.batch(np.random.default_rng(0), 2)
+    turned = source.mirrored(batch)
+    loose = [torch.einsum("xlp,xp->lp", each["lights"], each["normal"]) for each in (batch, turned)]
+    patches = [torch.einsum("blx,bxhw->blhw", each["patch lights"], each["patch normal"]) for each in (batch, turned)]
+    torch.testing.assert_close([loose[1], patches[1]], [loose[0], patches[0].flip(-1)])
+    torch.testing.assert_close(turned["patch normal"][:, 0], -batch["patch normal"][:, 0].flip(-1))
+    assert torch.equal(turned["patch pictures"], batch["patch pictures"].flip(-1))
+
+
+def test_a_reused_batch_comes_back_later_and_mirrored(tmp_path):
+    source = SimpleNamespace(
+        batch=lambda rng, size: {"n": torch.tensor(rng.random())}, mirrored=lambda batch: {"n": -batch["n"]}
+    )
+    stream = batches(source, TrainConfig(tmp_path, reuse=3), 0, 0, torch.device("cpu"))
+    seen = [float(batch["n"]) for batch, _ in islice(stream, 400)]
+    assert [n for n in seen if abs(n) == seen[0]] == [seen[0], -seen[0], seen[0]] and len(set(seen[:40])) == 40
+
+
+def test_jpeg_losses_are_libjpegs():
+    codes = (encode_srgb(0.4 * shrink(room("city"), 128)) * 255).round() / 255
+    file = io.BytesIO()
+    as_image(codes[0]).save(file, "JPEG", quality=88)
+    real = torch.from_numpy(np.array(Image.open(file))).permute(2, 0, 1) / 255
+    assert (through_jpeg(codes, 88) - real).abs().mean() < 0.5 * (codes - real).abs().mean()
+
+
+def test_part_of_a_step_equals_a_step_at_a_lower_rate(tmp_path):
+    def stepped(rate, progress):
+        torch.manual_seed(0)
+        network = torch.nn.Linear(40, 40)
+        optimiser = Optimiser(network, TrainConfig(tmp_path, learning_rate=rate), torch.device("cpu"))
+        optimiser.schedule(1000, progress)
+        network(torch.randn(50, 40)).square().mean().backward()
+        optimiser.step()
+        return network.state_dict()
+
+    torch.testing.assert_close(stepped(0.2, 0.65), stepped(0.1, 0), atol=1e-3, rtol=0)
+    assert (stepped(0.2, 0)["weight"] - stepped(0.1, 0)["weight"]).abs().max() > 0.01
 
 
 def test_a_resumed_run_equals_an_unbroken_one(panoramas, tmp_path, monkeypatch):

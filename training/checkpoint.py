@@ -9,9 +9,9 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
-from torch.optim import Optimizer
 
 from .config import TrainConfig
+from .optimiser import Optimiser
 
 
 @dataclass
@@ -22,24 +22,24 @@ class Progress:
     best: float = math.inf
 
 
-def save_checkpoint(folder: Path, network: nn.Module, optimisers: list[Optimizer], progress: Progress) -> None:
+def save_checkpoint(folder: Path, network: nn.Module, optimiser: Optimiser, progress: Progress) -> None:
     state = {
         "network": network.state_dict(),
-        "optimisers": [optimiser.state_dict() for optimiser in optimisers],
+        "optimisers": [part.state_dict() for part in optimiser.parts],
         "progress": asdict(progress),
     }
     torch.save(state, folder / "checkpoint.partial")
     (folder / "checkpoint.partial").replace(folder / "checkpoint.pt")
 
 
-def resume(folder: Path, network: nn.Module, optimisers: list[Optimizer]) -> Progress:
+def resume(folder: Path, network: nn.Module, optimiser: Optimiser) -> Progress:
     """Restore the run in this folder, if there is one."""
     if not (folder / "checkpoint.pt").exists():
         return Progress()
     state = torch.load(folder / "checkpoint.pt", "cpu", weights_only=True)
     network.load_state_dict(state["network"])
-    for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
-        optimiser.load_state_dict(saved)
+    for part, saved in zip(optimiser.parts, state["optimisers"], strict=True):
+        part.load_state_dict(saved)
     return Progress(**state["progress"])
 
 
@@ -55,6 +55,8 @@ def export_weights(
         "processes": processes,
         "steps_done": progress.step,
         "core_minutes": round(progress.cpu_seconds / 60, 1),
+        "minutes_done": round(progress.seconds / 60, 1),
+        "gpu": torch.cuda.get_device_name() if next(network.parameters()).is_cuda else None,
         "validation": {name: round(score, 4) for name, score in scores.items()},
     }
     earlier = []

@@ -17,7 +17,10 @@ class TrainConfig:
     learning_rate: float = field(default=7e-4, metadata={"help": "its peak"})
     weight_decay: float = field(default=0.05, metadata={"help": "of the weight matrices"})
     seed: int = field(default=0, metadata={"help": "of the first weights and of the data"})
-    workers: int = field(default=0, metadata={"help": "data processes for each trainer; give a GPU many"})
+    workers: int = field(default=0, metadata={"help": "processes that make the data, on the CPU"})
+    reuse: int = field(
+        default=1, metadata={"help": "steps that learn from each batch, if making them holds a GPU back"}
+    )
     bf16: bool = field(default=True, metadata={"help": "bfloat16 convolutions"})
     validation_batches: int = field(default=24, metadata={"help": "size of the validation set"})
     save_minutes: float = field(default=5.0, metadata={"help": "time between validations and checkpoints"})

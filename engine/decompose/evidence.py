@@ -121,7 +121,7 @@ def _smooth_fit(values: Tensor, weight: Tensor, ridge: float = 1e-7) -> Tensor:
     weight = (weight * angular_shares(SIZE).to(values)).flatten(2)
     gram = (weight @ products).unflatten(-1, (len(basis), len(basis)))
     damping = ridge + 1e-5 * weight.sum(-1)[..., None, None]
-    solution = torch.linalg.solve(
+    solution, _ = torch.linalg.solve_ex(
         gram + damping * torch.eye(len(basis)).to(gram), (weight * values.flatten(2)) @ basis.T
     )
     fit: Tensor = (solution @ basis).view_as(values)

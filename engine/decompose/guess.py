@@ -8,6 +8,7 @@ from torch import Tensor
 from ..capture.probe import Probe, probe_from_sums
 from ..device import network_device
 from ..shading.blur import blur
+from ..shading.directions import mirrored
 from ..shading.disc import from_angular
 from ..weights import trained
 from .evidence import PROBE_RINGS
@@ -38,9 +39,8 @@ def consult(probe: Probe, roll: float, known: Tensor | None = None) -> Opinion:
     """The mean of the guesses for the probe and for its mirror image, both turned upright as the network expects."""
     quarters = round(roll / 90) % 4
     sums = probe.shrunk(PROBE_RINGS).sums().roll(-quarters * PROBE_RINGS // 2, -1)
-    mirrored = sums.flip(-1).roll(PROBE_RINGS, -1)
     device = network_device()
-    both = probe_from_sums(torch.cat([sums, mirrored]).to(device), probe.toned.repeat(2).to(device))
+    both = probe_from_sums(torch.cat([sums, mirrored(sums)]).to(device), probe.toned.repeat(2).to(device))
     guess = trained("default", ProbeNet, device)(both, None if known is None else known.repeat(2, 1).to(device))[-1]
     logs, blemish = (
         torch.stack([maps[0], maps[1].flip(-1)]).cpu().rot90(-quarters, (2, 3))

@@ -52,7 +52,9 @@ class Looks:
     def shader(self, rings: int) -> Shader:
         """Each ball by the closer of its two descriptions."""
         principled, closer = principled_shader(self.principled, rings), self.phong_logit > 0
-        return either(closer, phong_shader(self.phong, rings), principled) if closer.any() else principled
+        if closer.is_cpu and not closer.any():  # to ask a GPU would be to wait for it
+            return principled
+        return either(closer, phong_shader(self.phong, rings), principled)
 
 
 def either(first: Tensor, a: Shader, b: Shader) -> Shader:

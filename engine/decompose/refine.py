@@ -35,6 +35,8 @@ def refine(estimate: Estimate) -> Estimate:
             break
     # A graded photograph that no light explains would only hand its noise to the map.
     doubt = min(1.0, max(0.0, error / _CLOSE_ENOUGH - 1)) * float(estimate.probe.toned)
+    if not doubt:
+        return blended
     return balance(replace(blended, light=torch.lerp(blended.light, estimate.light, _MOST_DOUBT * doubt)))
 
 

@@ -42,6 +42,11 @@ def mean(values: Tensor) -> Tensor:
     return (values * cell_shares(values.shape[-2]).to(values)).sum((-2, -1), keepdim=True)
 
 
+def mirrored(polar: Tensor) -> Tensor:
+    """A polar map with left and right swapped."""
+    return polar.flip(-1).roll(polar.shape[-2], -1)
+
+
 def peak_of(values: Tensor) -> tuple[Tensor, Tensor]:
     """The direction (3,) of a grey map's greatest cell, and every cell's angle from it (rows, 2 * rows)."""
     directions = cell_directions(values.shape[-2])

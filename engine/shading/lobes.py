@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import torch
 from torch import Tensor
 
+from ..materials import MAX_GLOSS
 from . import brdf
 from .kernel import build_kernel
 
@@ -41,6 +42,11 @@ def _blended(build: Build, position: Tensor, rings: int, spread: float) -> Tenso
     lower = (position.detach() + 1e-4).floor()
     blend = (position - lower).view(-1, 1, 1, 1, 1)
 
+    if not position.is_cpu and torch.is_grad_enabled():  # training, which must never wait for its GPU
+        table = _table(build, rings, spread, position.device)
+        index = lower.nan_to_num(0).long().clamp(0, len(table) - 2)
+        return torch.lerp(table[index], table[index + 1], blend)
+
     def stacked(shift: int) -> Tensor:
         kernels = [kept(build, int(step) + shift, rings, spread) for step in lower.tolist()]
         return (torch.cat(kernels) if len(kernels) > 1 else kernels[0]).to(position)
@@ -58,6 +64,12 @@ def _phong_step(step: int, rings: int, spread: float) -> Tensor:
     kernel = build_kernel(partial(brdf.phong, gloss=2 ** (step / _STEPS_AN_OCTAVE)), rings, spread)
     # At the very rim a sharp lobe is a ridge that the quadrature overestimates. It cannot exceed 1.
     return kernel / kernel[:, :, :1].sum(-1, keepdim=True).clamp(min=1)
+
+
+@cache
+def _table(build: Build, rings: int, spread: float, device: torch.device) -> Tensor:
+    last = _ROUGHNESS_STEPS if build is _ggx_step else int(math.log2(MAX_GLOSS) * _STEPS_AN_OCTAVE)
+    return torch.cat([build(step, rings, spread) for step in range(last + 2)]).to(device)
 
 
 def _built(build: Build, step: int, rings: int, spread: float) -> Tensor:

@@ -102,4 +102,4 @@ def irradiance(light: Tensor) -> Tensor:
 
 def white_metal(light: Tensor, roughness: float) -> Tensor:
     """What a white GGX ball shows under this polar light."""
-    return convolve(ggx_kernel(light.new_tensor([roughness]), light.shape[-2]), light).clamp(min=0)
+    return convolve(ggx_kernel(torch.tensor([roughness]), light.shape[-2]).to(light), light).clamp(min=0)

@@ -19,7 +19,7 @@ from delight_engine.shading.kernel import convolve
 from delight_engine.shading.lobes import ggx_kernel
 
 from ..tasks import TASKS
-from ..tasks.task import Folders
+from ..tasks.task import Supply
 from . import workloads
 from .table import print_table
 from .timing import best_time, resident_gib, run_python
@@ -34,7 +34,7 @@ def speed(parts: list[str], long: bool, panoramas: Path | None) -> None:
         with tempfile.TemporaryDirectory() as name:
             {"probes": _probes, "scans": _scans, "batches": _batches, "button": _button}[part](Path(name), long)
     if panoramas:
-        _training(Folders(panoramas, None))
+        _training(Supply(panoramas, None))
 
 
 def _probes(folder: Path, long: bool) -> None:
@@ -151,11 +151,11 @@ def _button(folder: Path, long: bool) -> None:
     print_table("resident GiB", memory)
 
 
-def _training(folders: Folders) -> None:
+def _training(supply: Supply) -> None:
     rows = {}
     for name in ("default", "scan-normals", "scan-lights"):
         task = TASKS[name]
-        make, network = partial(task.source(folders, "train").batch, np.random.default_rng(0), 16), task.network()
+        make, network = partial(task.source(supply, "train").batch, np.random.default_rng(0), 16), task.network()
         batch = make()
         step = best_time(lambda: task.losses(network, batch, True)["loss"].backward(), 3)  # noqa: B023
         rows[name] = {"making it": best_time(make, 3), "learning from it": step}

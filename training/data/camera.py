@@ -1,158 +1,136 @@
 """What happens between a perfect ball and its photograph: marks, a loose outline, glare, noise, a curve, 8 bits."""
 
-import io
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from numpy.random import Generator
-from PIL import Image
 from torch import Tensor
 
 from delight_engine.capture.photo import CLIPPED_FROM
 from delight_engine.capture.srgb import decode_srgb, encode_srgb
 from delight_engine.capture.tone import apply_tone, undo_tone
-from delight_engine.drawing import as_image
 from delight_engine.shading.disc import mirrored_angle, plane
 from delight_engine.shading.resample import look_up
 
-from .lights import log_uniform, random_tint
+from .dice import Chosen, Dice
+from .jpeg import through_jpeg
+from .marks import clouds, marked, random_mask
 
 
 @dataclass(frozen=True)
-class Shot:
-    """A square picture whose edges the ball nominally touches. Maps are (1, C, size, size)."""
+class Shots:
+    """Square pictures whose edges the ball nominally touches. Maps are (B, C, size, size)."""
 
     pixels: Tensor
     clipped: Tensor
     mask: Tensor
     blemish: Tensor  # where something other than the ball's material shows
-    exposure: float  # from the scene's radiance to the picture's, once the curve is undone
-    toned: bool  # whether the engine would suspect a curve
-    tone: Tensor  # (1, 2)
+    exposure: Tensor  # (B, 1, 1, 1): from the scene's radiance to the picture's, once the curve is undone
+    toned: Tensor  # (B,): whether the engine would suspect a curve
+    tone: Tensor  # (B, 2)
 
 
-def photograph(rng: Generator, ball: Tensor, matte: Tensor, light: Tensor, metal: bool, size: int) -> Shot:
-    """Photograph a ball, given its polar picture, a white matte ball's, and the light."""
-    real = rng.random() < 0.55  # the others are renders and careful brackets
-    x, y = plane(size)
-    if real:
-        slack = rng.choice([0.003, 0.01, 0.025], p=[0.5, 0.35, 0.15])
-        scale = 1 + rng.normal(0, slack)
-        x, y = x * scale + rng.normal(0, slack / 2), y * scale + rng.normal(0, slack / 2)
-    radius, phi = torch.hypot(x, y), torch.atan2(y, x)
-    theta = mirrored_angle(radius)
-    pixels = look_up(ball, theta, phi)
-    blemish = ((radius - 1) * size / 2 + 0.5).clamp(0, 1)[None, None]
-    behind = light[..., -int(rng.integers(1, 8)), :, None].mT.expand(-1, -1, 2, -1)
-    pixels = torch.lerp(pixels, look_up(behind, theta, phi) if real else torch.zeros(()), blemish)
+def photograph(dice: Dice, ball: Tensor, matte: Tensor, light: Tensor, metal: Chosen, size: int) -> Shots:
+    """Photograph balls, given their polar pictures, a white matte ball's, and the lights."""
+    real = dice.chance(0.55)  # the others are renders and careful brackets
+    slack = dice.each(real) * dice.choice(0.003, 0.01, 0.025, odds=(0.5, 0.35, 0.15))
+    xy = plane(size).to(ball) * (1 + slack * dice.normal(0, 1)) + slack * dice.normal(0, 0.5, 2)
+    radius, phi = torch.hypot(xy[:, 0], xy[:, 1]), torch.atan2(xy[:, 1], xy[:, 0])
+    theta, outside = mirrored_angle(radius), ((radius[:, None] - 1) * size / 2 + 0.5).clamp(0, 1)
+    behind = light[:, :, None, -int(dice.rng.integers(1, 8))].expand(-1, -1, 2, -1) * dice.each(real)
+    pixels = torch.lerp(look_up(ball, theta, phi), look_up(behind, theta, phi), outside)
 
-    if real and not metal and rng.random() < 0.5:  # uneven paint
-        pixels = pixels * (1 + _clouds(rng, size, 48) * log_uniform(rng, 0.003, 0.04))
-    if real and rng.random() < (0.2 if metal else 0.45):
-        lit = look_up(matte, theta, phi)
-        for _ in range(rng.integers(1, 3)):
-            mark, paint = _mark(rng, x, y, metal)
-            pixels, blemish = torch.lerp(pixels, lit * paint, mark), torch.maximum(blemish, mark)
-    if real and rng.random() < 0.4:  # glare in the lens
-        glare = F.interpolate(gaussian_blur(F.avg_pool2d(pixels, 2), rng.uniform(1, 3)), size, mode="bilinear")
-        pixels = torch.lerp(pixels, glare, log_uniform(rng, 0.002, 0.03))
-    if real and rng.random() < 0.3:  # dust on the ball and haze in the lens lift the blacks
-        pixels = pixels + pixels[..., ::4, ::4].median() * log_uniform(rng, 0.01, 0.3)
-    if real and rng.random() < 0.25:  # defocus
-        pixels = gaussian_blur(pixels, rng.uniform(0.4, 1.1))
+    layers = torch.cat([dice.for_some(real & ~metal & dice.chance(0.5), _uneven_paint, pixels), outside], 1)
+    lit, spoilt = look_up(matte, theta, phi), real & dice.chance(np.where(metal, 0.2, 0.45))
+    for chosen in (spoilt, spoilt & dice.chance(0.5)):
+        layers = dice.for_some(chosen, marked, layers, lit, xy, dice.each(metal))
+    pixels, blemish = layers.split([3, 1], 1)
+    for flaw, probability in ((_glare, 0.4), (_lifted_blacks, 0.3), (_defocus, 0.25)):
+        pixels = dice.for_some(real & dice.chance(probability), flaw, pixels)
 
-    mask = _mask(rng, x, y)
-    if rng.random() < (0.75 if real else 0.42):
-        return _eight_bits(rng, pixels, mask, blemish, real)
-    if rng.random() < 0.8:
-        pixels = _noisy(rng, pixels, log_uniform(rng, 0.001, 0.04), float(pixels.mean()) * log_uniform(rng, 1e-4, 5e-3))
-    return Shot(pixels, torch.zeros_like(pixels), mask, blemish, 1.0, False, torch.zeros(1, 2))
-
-
-def _eight_bits(rng: Generator, pixels: Tensor, mask: Tensor, blemish: Tensor, real: bool) -> Shot:
-    toned = rng.random() < (0.9 if real else 0.65)
-    tone = torch.zeros(1, 2)
-    if toned and real and rng.random() < 0.75:
-        tone = torch.tensor([[rng.uniform(0, 0.4), rng.uniform(0.3, 2.5)]])
-    brightest = pixels[0, :, ::2, ::2].amax(0)[blemish[0, 0, ::2, ::2] < 0.5]
-    white = float(brightest.quantile(1 - log_uniform(rng, 0.002, 0.2))) * rng.choice(
-        [1, rng.uniform(1, 3)], p=[0.6, 0.4]
+    eight_bits = dice.chance(np.where(real, 0.75, 0.42))
+    toned = eight_bits & dice.chance(np.where(real, 0.9, 0.65))
+    tone = dice.put(
+        dice.rng.uniform((0, 0.3), (0.4, 2.5), (dice.count, 2)) * (toned & real & dice.chance(0.75))[:, None]
     )
-    white = max(white, float(brightest.mean()) * log_uniform(rng, 0.05, 1.5))
-    exposure = float(undo_tone(torch.ones(1, 1, 1, 1), tone)) / white
-    exposed = _noisy(rng, pixels * exposure, log_uniform(rng, 0.001, 0.02), log_uniform(rng, 2e-5, 1e-3))
-    if real and rng.random() < 0.35:  # a camera's look: richer colours and deeper blacks
-        exposed = torch.lerp(exposed.mean(1, keepdim=True), exposed, rng.uniform(1, 1.15)) - rng.uniform(0, 0.002)
-    encoded = encode_srgb(apply_tone(exposed, tone) if tone.any() else exposed)
-    if toned and pixels.shape[-1] >= 128 and rng.random() < 0.5:
-        encoded = _through_jpeg(encoded, int(rng.integers(88, 100)))
-    elif rng.random() < 0.3:  # a larger JPEG, reduced, keeps only its softer colour
-        grey = encoded.mean(1, keepdim=True)
-        encoded = (grey + gaussian_blur(encoded - grey, rng.uniform(0.4, 1))).clamp(0, 1)
-    # A larger picture averages its steps away.
-    levels = 255 * rng.choice([1, 3])
-    stored = decode_srgb((encoded * levels).round() / levels)
-    return Shot(stored, (stored > CLIPPED_FROM).float(), mask, blemish, exposure, toned, tone)
+    white = undo_tone(torch.ones_like(slack), tone) / _white(dice, pixels, blemish)
+    exposure = torch.where(dice.each(eight_bits) > 0, white, 1)
+    pixels = dice.for_some(~eight_bits & dice.chance(0.8), _grain, pixels * exposure)
+    pixels = dice.for_some(eight_bits, _sensor_noise, pixels)
+    pixels = dice.for_some(eight_bits & real & dice.chance(0.35), _look, pixels)
+    pixels = dice.for_some(eight_bits, lambda _, linear, curve: encode_srgb(apply_tone(linear, curve)), pixels, tone)
+    compressed = toned & dice.chance(0.5) & (size >= 128)
+    pixels = dice.for_some(compressed, _jpeg, pixels)
+    pixels = dice.for_some(eight_bits & ~compressed & dice.chance(0.3), _softer_colour, pixels)
+    pixels = dice.for_some(eight_bits, _stepped, pixels)
+    clipped = (pixels > CLIPPED_FROM) * dice.each(eight_bits)
+    return Shots(pixels, clipped, random_mask(dice, xy), blemish, exposure, dice.put(toned), tone)
 
 
-def _through_jpeg(encoded: Tensor, quality: int) -> Tensor:
-    file = io.BytesIO()
-    as_image(encoded[0]).save(file, "JPEG", quality=quality)
-    return torch.from_numpy(np.array(Image.open(file))).permute(2, 0, 1)[None] / 255
+def gaussian_blur(pixels: Tensor, sigma: Tensor | float) -> Tensor:
+    steps = torch.arange(pixels.shape[-1], device=pixels.device)
+    matrix = (-0.5 * ((steps - steps[:, None]) / sigma).square()).clamp(min=-30).softmax(-1)
+    return matrix @ pixels @ matrix.mT
 
 
-def _mark(rng: Generator, x: Tensor, y: Tensor, metal: bool) -> tuple[Tensor, Tensor]:
-    """A speck, a stand, a label or a pattern all over: its coverage and its matte colour."""
-    paint = rng.choice([0.03, rng.uniform(0, 0.8), 0.8]) * random_tint(rng, 0.15)
-    kind = rng.random()
-    if kind < 0.17:
-        return ((rng.uniform(0.1, 0.3) - _clouds(rng, len(x), 20).abs()) * 15).clamp(0, 1), paint
-    if kind < 0.55 and not metal:
-        ink = ((0.2 - _clouds(rng, len(x), 24).abs()) * 15).clamp(0, 1) * float(rng.random() < 0.7)
-        return _blob(rng, x, y, rng.uniform(0.2, 0.5), 1.5), paint * (1 - 0.97 * ink)
-    return _blob(rng, x, y, log_uniform(rng, 0.03, 0.25), rng.choice([1.5, 8])), paint
+def _uneven_paint(dice: Dice, pixels: Tensor) -> Tensor:
+    return pixels * (1 + clouds(dice, pixels.shape[-1], 48) * dice.log_uniform(0.003, 0.04))
 
 
-def _mask(rng: Generator, x: Tensor, y: Tensor) -> Tensor:
-    """Stands and fingers painted out, a frame that cuts the ball, or a rim that was not seen."""
-    mask = torch.ones(1, 1, *x.shape)
-    if rng.random() < 0.15:
-        for _ in range(rng.integers(1, 4)):
-            mask = mask * (1 - _blob(rng, x, y, rng.uniform(0.08, 0.5), rng.choice([1.5, 8])))
-    if rng.random() < 0.04:
-        angle = rng.uniform(0, 7)
-        mask = mask * (x * math.cos(angle) + y * math.sin(angle) < rng.uniform(0.5, 0.95))
-    if rng.random() < 0.15:
-        mask = mask * (torch.hypot(x, y) < rng.uniform(0.88, 0.99))
-    return mask
+def _glare(dice: Dice, pixels: Tensor) -> Tensor:
+    glare = F.interpolate(gaussian_blur(F.avg_pool2d(pixels, 2), dice.uniform(1, 3)), pixels.shape[-1], mode="bilinear")
+    return torch.lerp(pixels, glare, dice.log_uniform(0.002, 0.03))
 
 
-def _blob(rng: Generator, x: Tensor, y: Tensor, radius: float, thinnest: float) -> Tensor:
-    away, towards, turn = math.sqrt(rng.uniform(0, 1.1)), rng.uniform(0, 7), rng.uniform(0, 7)
-    x, y = x - away * math.cos(towards), y - away * math.sin(towards)
-    along, across = x * math.cos(turn) + y * math.sin(turn), y * math.cos(turn) - x * math.sin(turn)
-    distance = torch.hypot(along, across * rng.uniform(1, thinnest))
-    return ((radius - distance) * len(x) / 2 + 0.5).clamp(0, 1)[None, None]
+def _lifted_blacks(dice: Dice, pixels: Tensor) -> Tensor:
+    """By dust on the ball, and haze in the lens."""
+    usual = pixels[..., ::4, ::4].flatten(1).median(1).values.view(-1, 1, 1, 1)
+    return pixels + usual * dice.log_uniform(0.01, 0.3)
 
 
-def _clouds(rng: Generator, size: int, most_cells: int) -> Tensor:
-    cells = int(rng.integers(8, most_cells))
-    return F.interpolate(_normal(rng, (1, 1, cells, cells)), size, mode="bicubic")
+def _defocus(dice: Dice, pixels: Tensor) -> Tensor:
+    return gaussian_blur(pixels, dice.uniform(0.4, 1.1))
 
 
-def _noisy(rng: Generator, pixels: Tensor, relative: float, absolute: float) -> Tensor:
-    noise = _normal(rng, (1, int(rng.choice([1, 3])), *pixels.shape[2:]))
-    return (pixels + noise * (relative * pixels + absolute)).clamp(min=0)
+def _white(dice: Dice, pixels: Tensor, blemish: Tensor) -> Tensor:
+    """The radiance at which each picture clips."""
+    clear = (blemish[..., ::2, ::2] < 0.5).flatten(1)[..., None, None]
+    brightest = (pixels[..., ::2, ::2].amax(1).flatten(1)[..., None, None] * clear).sort(1, descending=True).values
+    count = clear.sum(1, keepdim=True).clamp(min=1)
+    white = brightest.gather(1, (count * dice.log_uniform(0.002, 0.2)).long()) * dice.either(0.4, dice.uniform(1, 3), 1)
+    return torch.maximum(white, brightest.sum(1, keepdim=True) / count * dice.log_uniform(0.05, 1.5)) + 1e-9
 
 
-def _normal(rng: Generator, shape: tuple[int, ...]) -> Tensor:
-    return torch.randn(shape, generator=torch.Generator().manual_seed(int(rng.integers(2**62))))
+def _grain(dice: Dice, pixels: Tensor) -> Tensor:
+    floor = pixels.mean((1, 2, 3), keepdim=True) * dice.log_uniform(1e-4, 5e-3)
+    return _noisy(dice, pixels, dice.log_uniform(0.001, 0.04), floor)
 
 
-def gaussian_blur(pixels: Tensor, sigma: float) -> Tensor:
-    steps = torch.arange(pixels.shape[-1])
-    matrix = (-0.5 * ((steps - steps[:, None]) / sigma).square()).clamp(min=-30).softmax(1)
-    return matrix @ pixels @ matrix.T
+def _sensor_noise(dice: Dice, pixels: Tensor) -> Tensor:
+    return _noisy(dice, pixels, dice.log_uniform(0.001, 0.02), dice.log_uniform(2e-5, 1e-3))
+
+
+def _noisy(dice: Dice, pixels: Tensor, relative: Tensor, absolute: Tensor) -> Tensor:
+    noise = dice.noise(*pixels.shape[1:])
+    return (pixels + dice.either(0.5, noise, noise[:, :1]) * (relative * pixels + absolute)).clamp(min=0)
+
+
+def _look(dice: Dice, pixels: Tensor) -> Tensor:
+    """A camera's richer colours and deeper blacks."""
+    return torch.lerp(pixels.mean(1, keepdim=True), pixels, dice.uniform(1, 1.15)) - dice.uniform(0, 0.002)
+
+
+def _jpeg(dice: Dice, encoded: Tensor) -> Tensor:
+    return through_jpeg(encoded, int(dice.rng.integers(88, 100)))
+
+
+def _softer_colour(dice: Dice, encoded: Tensor) -> Tensor:
+    """All that is left of a larger JPEG's losses once it is reduced."""
+    grey = encoded.mean(1, keepdim=True)
+    return (grey + gaussian_blur(encoded - grey, dice.uniform(0.4, 1))).clamp(0, 1)
+
+
+def _stepped(dice: Dice, encoded: Tensor) -> Tensor:
+    levels = dice.choice(255, 3 * 255)  # a larger picture averages its steps away
+    return decode_srgb((encoded * levels).round() / levels)

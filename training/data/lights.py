@@ -1,4 +1,7 @@
-"""Random lights: panoramas turned, tinted and mixed, with tables, lamps, suns and dark rooms added."""
+"""Random lights: panoramas turned, stretched, tinted and mixed, with tables, lamps, suns and dark rooms added.
+
+Directions are in the world's frame: (B, 3, rings, 2 * rings) for a map's cells, and (B, 3, 1, 1) for one of them.
+"""
 
 import math
 from functools import cache
@@ -9,16 +12,12 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from delight_engine.shading.directions import angles_of, camera_to_world, cell_directions, mean, rotate
+from delight_engine.shading.directions import angles_of, camera_to_world, cell_directions, mean
 from delight_engine.shading.resample import look_up
 
-from .panoramas import Panorama
+from .dice import Dice
 
 _directions = cache(cell_directions)
-
-
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
 def random_pose(rng: Generator) -> tuple[float, float]:
@@ -27,85 +26,117 @@ def random_pose(rng: Generator) -> tuple[float, float]:
     return float(pitch), rng.normal(0, rng.choice([1.5, 6, 40], p=[0.65, 0.3, 0.05]))
 
 
-def random_light(rng: Generator, panoramas: list[Panorama], camera: Tensor, rings: int) -> Tensor:
-    """Polar light (1, 3, rings, 2 * rings) with mean 1, as this camera sees it."""
-    directions = rotate(camera, _directions(rings))
-    light = _place(rng, panoramas, directions)
-    kind = rng.random()
-    if kind < 0.06:  # lamps in the dark, mostly near the camera
-        light = light * log_uniform(rng, 1e-4, 0.05) + _lamp(rng, directions, _near(rng, camera[:, 2]), 0.3)
-        if rng.random() < 0.25:
-            light = light + _lamp(rng, directions, _anywhere(rng), 0.3) * rng.random()
-    elif kind < 0.12:  # soft boxes before a plain backdrop
-        slope = torch.tensordot(_anywhere(rng), directions, 1) * rng.uniform(0, 2)
-        light = torch.lerp(light, slope.exp().expand_as(light), rng.uniform(0.8, 1) ** 0.2) * log_uniform(rng, 0.01, 1)
-        for _ in range(rng.integers(1, 5)):
-            light = light + _lamp(rng, directions, _anywhere(rng), 0.9) * log_uniform(rng, 0.1, 1)
-    elif kind < 0.27:  # a place with more lamps or a sun
-        for _ in range(rng.integers(1, 4)):
-            light = light + _lamp(rng, directions, _anywhere(rng), 0.4) * log_uniform(rng, 0.03, 1.5)
-    if rng.random() < 0.2:
-        light = _table(rng, light, directions)
-    return light / mean(light).mean()
+def random_cameras(dice: Dice) -> Tensor:
+    """Each one's axes as columns: (B, 3, 3)."""
+    return dice.put(torch.stack([camera_to_world(*random_pose(dice.rng)) for _ in range(dice.count)]).numpy())
 
 
-def random_tint(rng: Generator, strength: float, warmth: float = 0.0) -> Tensor:
-    """A colour near white, more often warm or cool than green or pink: (3, 1, 1)."""
-    warm, green = rng.normal(warmth, strength), rng.normal(0, strength / 4)
-    return torch.tensor([0.8 * warm, green, -1.2 * warm]).exp().view(3, 1, 1)
+def random_lights(dice: Dice, panoramas: Tensor, cameras: Tensor, rings: int) -> Tensor:
+    """Polar lights (B, 3, rings, 2 * rings) with mean 1, as these cameras see them."""
+    directions = transform(cameras, _directions(rings).to(cameras)[None])
+    light, kind = _place(dice, panoramas, directions), dice.rng.random(dice.count)
+    light = dice.for_some(kind < 0.06, _dark_room, light, directions, cameras)
+    light = dice.for_some((kind >= 0.06) & (kind < 0.12), _studio, light, directions)
+    light = dice.for_some((kind >= 0.12) & (kind < 0.27), _more_lamps, light, directions)
+    return _normalised(dice.for_some(dice.chance(0.2), _table, light, directions))
 
 
-def _place(rng: Generator, panoramas: list[Panorama], directions: Tensor) -> Tensor:
-    theta, phi = angles_of(rotate(camera_to_world(rng.normal(-90, 1.5)), directions))
-    # A smooth warp keeps the horizon and changes the layout, which stands in for more places.
-    theta = theta + rng.normal(0, 0.08) * torch.sin(2 * theta)
-    phi = phi + rng.uniform(0, 0.35) * torch.sin(phi + rng.uniform(0, 7))
+def random_tint(dice: Dice, strength: Tensor | float, warmth: float = 0.0) -> Tensor:
+    """A colour near white, more often warm or cool than green or pink."""
+    warm, green = warmth + strength * dice.normal(0, 1), strength * dice.normal(0, 0.25)
+    return torch.cat([0.8 * warm, green, -1.2 * warm], 1).exp()
 
-    def one() -> Tensor:
-        turned = (phi * int(rng.choice([-1, 1])) + rng.uniform(0, 7)) % (2 * math.pi) - math.pi
-        light = look_up(panoramas[rng.integers(len(panoramas))].radiance, theta, turned)
-        grey = light.mean(1, keepdim=True) + 1e-6
-        contrast = (grey.log() * rng.normal(0, 0.08)).exp()
-        return torch.lerp(grey, light, rng.uniform(0.6, 1.3)).clamp(min=0.02 * grey) * contrast
 
-    light = one()
-    if rng.random() < 0.3:  # one place's sky over another's ground, or two rooms side by side
-        axis = torch.tensor([0.0, 0, 1]) if rng.random() < 0.6 else _anywhere(rng)
-        side = (torch.tensordot(axis, directions, 1) * 20).sigmoid()
-        light = torch.lerp(one() * log_uniform(rng, 0.5, 2), light, side)
+def transform(matrices: Tensor, directions: Tensor) -> Tensor:
+    """Apply each example's 3 x 3 matrix."""
+    return (matrices @ directions.flatten(2)).unflatten(2, directions.shape[2:])
+
+
+def _place(dice: Dice, panoramas: Tensor, directions: Tensor) -> Tensor:
+    def mixed(dice: Dice, light: Tensor, directions: Tensor) -> Tensor:
+        """One place's sky over another's ground, or two rooms side by side."""
+        axis = dice.either(0.5, _near(dice, 1.0, 0.0), _anywhere(dice))
+        other = _view(dice, panoramas, directions) * dice.log_uniform(0.5, 2)
+        return torch.lerp(other, light, (_dot(axis, directions) * 20).sigmoid())
+
+    light = _view(dice, panoramas, directions)
+    for probability in (0.35, 0.15):
+        light = dice.for_some(dice.chance(probability), mixed, light, directions)
     # A camera's white balance is often off, and indoors mostly on the warm side.
-    light = light * (random_tint(rng, 0.07) if rng.random() < 0.75 else random_tint(rng, 0.22, 0.12))
-    return light / mean(light).mean()
+    return _normalised(light * dice.either(0.75, random_tint(dice, 0.07), random_tint(dice, 0.22, 0.12)))
 
 
-def _anywhere(rng: Generator) -> Tensor:
-    return _near(rng, torch.tensor([0, 0, 0.8]), 1.0)
+def _view(dice: Dice, panoramas: Tensor, directions: Tensor) -> Tensor:
+    """A place stretched and seen from another spot. That keeps its horizon, and stands in for more places."""
+    rng, count = dice.rng, dice.count
+    stretch = np.eye(3) + rng.normal(0, [[0.14, 0.14, 0.02], [0.14, 0.14, 0.02], [0.015, 0.015, 0.16]], (count, 3, 3))
+    step = dice.each(rng.uniform(-0.25, 0.25, (count, 3)) * [1, 1, 0])
+    theta, phi = angles_of((transform(dice.put(stretch), directions) + step).transpose(0, 1))
+    turned = (phi * dice.choice(-1, 1)[:, 0] + dice.uniform(0, 2 * math.pi)[:, 0]) % (2 * math.pi) - math.pi
+    light = look_up(dice.pick(panoramas), theta, turned)
+    grey = light.mean(1, keepdim=True) + 1e-6
+    contrast = (grey.log() * dice.normal(0, 0.08) + _dot(dice.normal(0, 0.15, 3), directions)).exp()
+    return torch.lerp(grey, light, dice.uniform(0.6, 1.3)).clamp(min=0.02 * grey) * contrast
 
 
-def _near(rng: Generator, direction: Tensor, scatter: float = 0.6) -> Tensor:
-    return F.normalize(direction + torch.from_numpy(rng.normal(0, scatter, 3)).float(), dim=0)
+def _dark_room(dice: Dice, light: Tensor, directions: Tensor, cameras: Tensor) -> Tensor:
+    """Lamps in the dark, mostly near the camera."""
+    towards = F.normalize(cameras[..., 2:, None] + dice.normal(0, 0.6, 3), dim=1)
+    light = light * dice.log_uniform(1e-4, 0.05) + _lamp(dice, directions, towards, 0.003, 0.3)
+    return light + _lamp(dice, directions, _anywhere(dice), 0.003, 0.3) * dice.either(0.25, dice.uniform(0, 1), 0)
 
 
-def _lamp(rng: Generator, directions: Tensor, towards: Tensor, largest: float) -> Tensor:
+def _studio(dice: Dice, light: Tensor, directions: Tensor) -> Tensor:
+    """Soft boxes before a plain backdrop."""
+    backdrop = (_dot(_anywhere(dice), directions) * dice.uniform(0, 2)).exp()
+    light = torch.lerp(light, backdrop, dice.uniform(0.8, 1) ** 0.2) * dice.log_uniform(0.01, 1)
+    for probability in (1, 0.75, 0.5, 0.25):
+        strength = dice.either(probability, dice.log_uniform(0.1, 1), 0)
+        light = light + _lamp(dice, directions, _anywhere(dice), 0.1, 0.9) * strength
+    return light
+
+
+def _more_lamps(dice: Dice, light: Tensor, directions: Tensor) -> Tensor:
+    for probability in (1, 0.67, 0.33):
+        strength = dice.either(probability, dice.log_uniform(0.03, 1.5), 0)
+        light = light + _lamp(dice, directions, _anywhere(dice), 0.004, 0.4) * strength
+    return light
+
+
+def _lamp(dice: Dice, directions: Tensor, towards: Tensor, smallest: float, largest: float) -> Tensor:
     """A round or rectangular source with mean 1."""
-    side = F.normalize(torch.linalg.cross(towards, _near(rng, torch.tensor([0.0, 0, 1]), 0.2)), dim=0)
-    u, v, w = rotate(torch.stack([side, torch.linalg.cross(towards, side), towards]), directions)
-    cell = math.pi / directions.shape[-2]
-    size = log_uniform(rng, 0.01 * largest if largest < 0.5 else 0.1, largest)
-    round_lamp = rng.random() < 0.6
-    distance = torch.hypot(u, v) if round_lamp else torch.maximum(u.abs(), v.abs() * log_uniform(rng, 1, 4))
-    softness = max(cell / 5, size * log_uniform(rng, 0.01, 0.2))
+    side = F.normalize(torch.linalg.cross(towards, _near(dice, 1.0, 0.2), dim=1), dim=1)
+    axes = torch.stack([side, torch.linalg.cross(towards, side, dim=1), towards], 1)[..., 0, 0]
+    u, v, w = transform(axes, directions).split(1, 1)
+    size = dice.log_uniform(smallest, largest)
+    distance = dice.either(0.6, torch.hypot(u, v), torch.maximum(u.abs(), v.abs() * dice.log_uniform(1, 4)))
+    softness = (size * dice.log_uniform(0.01, 0.2)).clamp(min=math.pi / directions.shape[-2] / 5)
     shape = ((size * w - distance) / softness).clamp(min=-30).sigmoid() * (w > 0)
-    return (shape / mean(shape) * random_tint(rng, rng.choice([0.06, 0.3], p=[0.7, 0.3])))[None]
+    return _normalised(shape) * random_tint(dice, dice.choice(0.06, 0.3, odds=(0.7, 0.3)))
 
 
-def _table(rng: Generator, light: Tensor, directions: Tensor) -> Tensor:
+def _table(dice: Dice, light: Tensor, directions: Tensor) -> Tensor:
     """Stand the ball on a plain surface, which its own shadow darkens."""
-    height = directions[2]
-    albedo = log_uniform(rng, 0.08, 0.9) * random_tint(rng, 0.15)
-    if rng.random() < 0.3:
-        albedo = albedo * torch.from_numpy(np.exp(-rng.uniform(0, 2.5, (3, 1, 1)))).float()
-    shadow = 1 - rng.uniform(0.3, 1) * height.clamp(max=0).abs() ** rng.uniform(3, 12)
-    edge = torch.tensordot(_near(rng, torch.tensor([0.0, 0, -1]), 0.12), directions, 1) - rng.uniform(0.05, 0.6)
+    height = directions[:, 2:]
+    albedo = dice.log_uniform(0.08, 0.9) * random_tint(dice, 0.15) * dice.either(0.3, dice.uniform(-2.5, 0, 3), 0).exp()
+    shadow = 1 - dice.uniform(0.3, 1) * height.clamp(max=0).abs() ** dice.uniform(3, 12)
+    edge = _dot(_near(dice, -1.0, 0.12), directions) - dice.uniform(0.05, 0.6)
     surface = albedo.clamp(max=0.95) * 4 * mean(light * height.clamp(min=0)) * shadow
     return torch.lerp(light, surface, (edge * 80).sigmoid())
+
+
+def _anywhere(dice: Dice) -> Tensor:
+    return _near(dice, 0.8, 1.0)
+
+
+def _near(dice: Dice, height: float, scatter: float) -> Tensor:
+    """A direction scattered about a point on the vertical."""
+    return F.normalize(dice.each(dice.rng.normal((0, 0, height), scatter, (dice.count, 3))), dim=1)
+
+
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return (a * b).sum(1, keepdim=True)
+
+
+def _normalised(light: Tensor) -> Tensor:
+    return light / mean(light).mean(1, keepdim=True)

@@ -2,6 +2,7 @@
 
 import colorsys
 import csv
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,6 @@ from torch import Tensor
 
 from delight_engine.materials import Phong
 from delight_engine.shading.brdf import Angles
-
-from .lights import log_uniform
 
 # The neural fits are 3 to 4 times too dark. This makes them plausible, and no level is learnt from them.
 _MERL_GAIN = 3.0
@@ -81,7 +80,7 @@ def random_principled(rng: Generator) -> Tensor:
         colour = rng.uniform(0.55, 0.95) * np.exp(rng.normal(0, 0.012, 3))
     elif kind < 0.24:
         roughness, level = rng.uniform(0.4, 1), rng.choice([level, rng.uniform(0, 0.5)])
-        colour = rng.choice([0.18, log_uniform(rng, 0.12, 0.85)]) * np.exp(rng.normal(0, 0.012, 3))
+        colour = rng.choice([0.18, _log_uniform(rng, 0.12, 0.85)]) * np.exp(rng.normal(0, 0.012, 3))
     elif kind < 0.48:
         metallic, roughness = 1.0, rng.uniform(0, 0.08) if rng.random() < 0.3 else roughness
         choices = [
@@ -94,10 +93,14 @@ def random_principled(rng: Generator) -> Tensor:
         metallic = rng.uniform(0, 1) if kind < 0.51 else 0.0
         saturation = rng.uniform(0, 0.1) if rng.random() < 0.25 else rng.uniform(0.05, 1) ** 0.6
         colour = _hue(rng, saturation) ** rng.choice([1, 2]) * (
-            log_uniform(rng, 0.01, 0.3) if rng.random() < 0.25 else rng.uniform(0.2, 0.9)
+            _log_uniform(rng, 0.01, 0.3) if rng.random() < 0.25 else rng.uniform(0.2, 0.9)
         )
     # Whole steps of roughness need no blending of kernels.
     return torch.tensor([*np.clip(colour, 0.003, 0.98), metallic, round(roughness * 50) / 50, level]).float()
+
+
+def _log_uniform(rng: Generator, low: float, high: float) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
 def _hue(rng: Generator, saturation: float) -> NDArray[np.float64]:

@@ -41,6 +41,11 @@ def load_panoramas(folder: Path, split: str, rows: int) -> list[Panorama]:
     return panoramas
 
 
+def stack_panoramas(folder: Path, split: str, rows: int) -> Tensor:
+    """One split, all at one size: (N, 3, rows, 2 * rows)."""
+    return torch.cat([shrink(place.radiance, rows) for place in load_panoramas(folder, split, rows)])
+
+
 def _split_of(name: str) -> str:
     return {0: "test", 1: "validation"}.get(zlib.crc32(name.split("_")[0].encode()) % 10, "train")
 

@@ -5,37 +5,40 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
+from numpy.typing import NDArray
 from torch import Tensor
 
 from delight_engine.decompose.published.reflectance_map import LIGHT_SIZE, RINGS, SIZE, to_ldr
 from delight_engine.materials import MAX_GLOSS
-from delight_engine.shading.directions import camera_to_world
 from delight_engine.shading.disc import ball_picture
 from delight_engine.shading.renderer import phong_shader
 
-from .lights import random_light, random_pose
+from .dice import Dice
+from .lights import random_cameras, random_lights
 from .materials import Measured, load_merl
-from .panoramas import load_panoramas
+from .panoramas import stack_panoramas
 
 
 class PhongSource:
     """The lights are those of the default method, so that the comparison is between methods and not their data."""
 
-    def __init__(self, panoramas: Path, merl: Path, split: str, ldr: bool) -> None:
-        self.panoramas, self.ldr = load_panoramas(panoramas, split, rows=2 * RINGS), ldr
+    def __init__(self, panoramas: Path, merl: Path, split: str, ldr: bool, device: torch.device) -> None:
+        self.panoramas, self.ldr = stack_panoramas(panoramas, split, rows=2 * RINGS).to(device), ldr
         self.measured = load_merl(merl, "train")
 
     def batch(self, rng: Generator, size: int) -> dict[str, Tensor]:
-        lights = [random_light(rng, self.panoramas, camera_to_world(*random_pose(rng)), RINGS) for _ in range(size)]
-        phong = torch.stack([random_phong(rng, self.measured) for _ in lights])
-        balls = torch.cat([phong_ball(values, light) for values, light in zip(phong, lights, strict=True)])
-        noise = rng.standard_normal(balls.shape, np.float32) * rng.uniform(0, 0.01, (size, 1, 1, 1)).astype(np.float32)
-        maps = ball_picture(balls * (1 + torch.from_numpy(noise)), SIZE)[0]
-        light = ball_picture(torch.cat(lights), LIGHT_SIZE)[0]
-        return {"map": to_ldr(maps) if self.ldr else maps, "light": light, "phong": phong}
+        dice = Dice(rng, size, self.panoramas.device)
+        lights = random_lights(dice, self.panoramas, random_cameras(dice), RINGS)
+        phong = dice.put([random_phong(rng, self.measured) for _ in range(size)])
+        balls = phong_balls(phong, lights)
+        maps = ball_picture(balls * (1 + dice.noise(*balls.shape[1:]) * dice.uniform(0, 0.01)), SIZE)[0]
+        return {"map": to_ldr(maps) if self.ldr else maps, "light": ball_picture(lights, LIGHT_SIZE)[0], "phong": phong}
+
+    def mirrored(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        return batch | {name: batch[name].flip(-1) for name in ("map", "light")}
 
 
-def random_phong(rng: Generator, measured: list[Measured]) -> Tensor:
+def random_phong(rng: Generator, measured: list[Measured]) -> NDArray[np.float64]:
     """A measured material's fit, shaken a little so that 67 of them are not learnt by heart: (7,)."""
     values = np.array(measured[rng.integers(len(measured))].phong.values())
     colours = values[:6].reshape(2, 3) * np.exp(rng.normal(0, 0.12, (2, 1)) + rng.normal(0, 0.03, 3))
@@ -43,8 +46,8 @@ def random_phong(rng: Generator, measured: list[Measured]) -> Tensor:
         colours = colours[:, rng.permutation(3)]
     # Thirds of an octave are whole steps of the kernels, and few enough to keep.
     octaves = round(3 * np.log2(np.clip(values[6] * np.exp(rng.normal(0, 0.3)), 1, MAX_GLOSS))) / 3
-    return torch.tensor([*colours.flatten(), 2**octaves]).float()
+    return np.array([*colours.flatten(), 2**octaves])
 
 
-def phong_ball(values: Tensor, light: Tensor) -> Tensor:
-    return phong_shader(values[None], light.shape[-2]).render(light)
+def phong_balls(values: Tensor, lights: Tensor) -> Tensor:
+    return phong_shader(values, lights.shape[-2]).render(lights)

@@ -12,8 +12,8 @@ from delight_engine.shading.directions import mean
 from delight_engine.shading.disc import from_angular, to_angular
 from delight_engine.shading.renderer import irradiance, phong_shader, principled_shader, white_metal
 
-from ..data.probes import Example, ProbeSource
-from .task import Batch, Folders
+from ..data.probes import Examples, ProbeSource
+from .task import Batch, Supply
 
 # Each error enters by its root, so that easy balls, which users care about most, are not drowned by hopeless ones.
 _ROOT_WEIGHTS = {"mirror": 2.6, "glossy": 0.4, "rough": 1.5, "matte": 1.5, "resynthesis": 0.8}
@@ -29,12 +29,12 @@ def network() -> nn.Module:
     return ProbeNet()
 
 
-def source(folders: Folders, split: str) -> ProbeSource:
-    return ProbeSource(folders.need("panoramas"), folders.merl, split)
+def source(supply: Supply, split: str) -> ProbeSource:
+    return ProbeSource(supply.need("panoramas"), supply.merl, split, supply.device)
 
 
 def losses(network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
-    example = Example(**batch)
+    example = Examples(**batch)
     guesses = network(probe_from_sums(example.sums, example.toned), example.known, bf16)
     truth = _Truth(example)
     loss = example.up.new_zeros(())
@@ -50,7 +50,7 @@ def losses(network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
 class _Truth:
     """A batch's answers at the network's resolution, with the light scaled to mean 1."""
 
-    def __init__(self, example: Example) -> None:
+    def __init__(self, example: Examples) -> None:
         self.example = example
         self.scale = mean(example.light).mean(1, keepdim=True)
         maps = [example.light / self.scale, example.clean / self.scale, example.blemish, example.sums[:, 6:]]

@@ -11,7 +11,7 @@ from delight_engine.decompose.published.reflectance_map import FLOOR, LIGHT_SIZE
 from delight_engine.shading.disc import disc_coordinates
 
 from ..data.phong_balls import PhongSource
-from .task import Batch, Folders
+from .task import Batch, Supply
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class Published:
     def network(self) -> nn.Module:
         return DeLightNet(self.joint)
 
-    def source(self, folders: Folders, split: str) -> PhongSource:
-        return PhongSource(folders.need("panoramas"), folders.need("merl"), split, self.ldr)
+    def source(self, supply: Supply, split: str) -> PhongSource:
+        return PhongSource(supply.need("panoramas"), supply.need("merl"), split, self.ldr, supply.device)
 
     def losses(self, network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
         log_map, level = normalised(batch["map"])

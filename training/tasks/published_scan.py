@@ -14,9 +14,9 @@ from delight_engine.weights import trained
 
 from ..data.surfaces.sources import SurfaceSource, scenes
 from .scan import as_shot, chord
-from .task import Batch, Folders
+from .task import Batch, Supply
 
-_CROP = 16
+_CROP = 32
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,10 @@ class Normals:
     def network(self) -> nn.Module:
         return PsFcn(self.variant)
 
-    def source(self, folders: Folders, split: str) -> SurfaceSource:
-        size, crop = (lcnet.SIZE, lcnet.SIZE) if self.estimated_lights else (64, _CROP)
-        return SurfaceSource(folders.merl, scenes((TRAINING_LIGHTS,), size, crop, 1 if self.estimated_lights else 6))
+    def source(self, supply: Supply, split: str) -> SurfaceSource:
+        if self.estimated_lights:
+            return SurfaceSource(supply.merl, scenes((TRAINING_LIGHTS,), lcnet.SIZE, lcnet.SIZE, 1))
+        return SurfaceSource(supply.merl, scenes((TRAINING_LIGHTS, 32), 64, _CROP, 6))
 
     def losses(self, network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
         pictures, lights, mask, truth = batch["pictures"], batch["lights"], batch["mask"], batch["normal"]
@@ -55,8 +56,8 @@ class Lights:
     def network(self) -> nn.Module:
         return LcNet(self.output)
 
-    def source(self, folders: Folders, split: str) -> SurfaceSource:
-        return SurfaceSource(folders.merl, scenes((6,), lcnet.SIZE, lcnet.SIZE, 1))
+    def source(self, supply: Supply, split: str) -> SurfaceSource:
+        return SurfaceSource(supply.merl, scenes((6, 12), lcnet.SIZE, lcnet.SIZE, 1))
 
     def losses(self, network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
         with torch.autocast(batch["mask"].device.type, torch.bfloat16, bf16):

@@ -8,15 +8,15 @@ from delight_engine.scan.light_net import SIZE, LightNet
 from delight_engine.scan.normal_net import NormalNet
 
 from ..data.surfaces.sources import SurfaceSource, pixels_and_patches, scenes
-from .task import Batch, Folders
+from .task import Batch, Supply
 
 
 class Normals:
     def network(self) -> nn.Module:
         return NormalNet()
 
-    def source(self, folders: Folders, split: str) -> SurfaceSource:
-        return SurfaceSource(folders.merl, pixels_and_patches)
+    def source(self, supply: Supply, split: str) -> SurfaceSource:
+        return SurfaceSource(supply.merl, pixels_and_patches)
 
     def losses(self, network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
         pictures, mask, count = batch["patch pictures"], batch["patch mask"], batch["normal"].shape[1]
@@ -32,11 +32,16 @@ class Normals:
         neighbours = (chord(smoothed, batch["patch normal"], 1) * mask).sum() / mask.sum()
         doubt = (_laplace(errors[-1].detach(), found.doubt[0]) * weight).mean()
 
-        known = (~batch["material"][0].isnan()).nonzero()[:, 0]
-        base, metallic, roughness = batch["material"][:, known].split([3, 1, 1])
-        colour = (((found.matte * found.gain)[:, known] + 0.02).log() - (base + 0.02).log()).abs().mean()
-        metal = F.binary_cross_entropy_with_logits(found.metal_logit[:, known], metallic)
-        rough = _laplace((found.roughness[:, known] - roughness).abs(), found.roughness_doubt[:, known]).mean()
+        known, loose = ~batch["material"][0].isnan(), slice(count)
+        base, metallic, roughness = batch["material"].nan_to_num(0.5).split([3, 1, 1])
+        colour, metal, rough = (
+            (error.mean(0) * known).sum() / known.sum()
+            for error in (
+                (((found.matte * found.gain)[:, loose] + 0.02).log() - (base + 0.02).log()).abs(),
+                F.binary_cross_entropy_with_logits(found.metal_logit[:, loose], metallic, reduction="none"),
+                _laplace((found.roughness[:, loose] - roughness).abs(), found.roughness_doubt[:, loose]),
+            )
+        )
         loss = rounds[-1] + 0.2 * sum(rounds[:-1]) + 0.3 * neighbours
         loss = loss + 0.01 * doubt + 0.04 * colour + 0.015 * metal + 0.008 * rough
         before = (errors[-1][count:] * mask.flatten()).sum() / mask.sum()
@@ -48,8 +53,8 @@ class Lights:
     def network(self) -> nn.Module:
         return LightNet()
 
-    def source(self, folders: Folders, split: str) -> SurfaceSource:
-        return SurfaceSource(folders.merl, scenes((4, 6, 8, 8, 12, 12, 16, 24), SIZE, SIZE, 6))
+    def source(self, supply: Supply, split: str) -> SurfaceSource:
+        return SurfaceSource(supply.merl, scenes((4, 6, 8, 8, 12, 12, 16, 24), SIZE, SIZE, 6))
 
     def losses(self, network: nn.Module, batch: Batch, bf16: bool) -> dict[str, Tensor]:
         with torch.autocast(batch["mask"].device.type, torch.bfloat16, bf16):

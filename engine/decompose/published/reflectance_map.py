@@ -27,14 +27,15 @@ def reflectance_map(probe: Probe) -> Tensor:
 def to_ldr(maps: Tensor) -> Tensor:
     """Section 3.3: 256 even steps from the ball's 5th percentile to its 95th, given back their absolute values."""
     ranks = torch.tensor([0.05, 0.95]).to(maps)
-    low, high = _on_ball(maps)[..., ::5].flatten(1).quantile(ranks, dim=1).view(2, -1, 1, 1, 1)
+    low, high = maps[..., _inside(maps)][..., ::5].flatten(1).quantile(ranks, dim=1).view(2, -1, 1, 1, 1)
     step = (high - low).clamp(min=1e-30) / 255
     return low + step * ((maps - low) / step).round().clamp(0, 255)
 
 
 def normalised(maps: Tensor) -> tuple[Tensor, Tensor]:
     """The networks' input, and the level (B, 1, 1, 1) that was divided out so that exposure does not matter."""
-    level = _on_ball(maps).mean((1, 2)).view(-1, 1, 1, 1).clamp(min=1e-30)
+    inside = _inside(maps).to(maps)
+    level = ((maps * inside).mean((1, 2, 3), keepdim=True) / inside.mean()).clamp(min=1e-30)
     return (maps / level + FLOOR).log(), level
 
 
@@ -59,5 +60,5 @@ def to_polar(pictures: Tensor, rings: int) -> Tensor:
     return F.grid_sample(pictures, grid, "bilinear", "border", align_corners=False)
 
 
-def _on_ball(maps: Tensor) -> Tensor:
-    return maps[..., disc_coordinates(maps.shape[-1])[0] < 1]
+def _inside(maps: Tensor) -> Tensor:
+    return disc_coordinates(maps.shape[-1])[0] < 1

@@ -39,10 +39,10 @@ class LcNet(nn.Module):
     def lights(self, answers: list[Tensor]) -> tuple[Tensor, Tensor]:
         """Directions (B, L, 3) and intensities (B, L)."""
         if self.output == "classes":
-            bins = torch.stack([answer.argmax(-1) for answer in answers], -1)
-            azimuth, elevation, intensity = (_LOWEST + _RANGE * (bins.cpu() + 0.5) / torch.tensor(BINS)).unbind(-1)
+            centres = torch.stack([(answer.argmax(-1) + 0.5) / answer.shape[-1] for answer in answers], -1)
+            azimuth, elevation, intensity = (_LOWEST.to(centres) + _RANGE.to(centres) * centres).unbind(-1)
             direction = [elevation.cos() * azimuth.sin(), elevation.sin(), elevation.cos() * azimuth.cos()]
-            return torch.stack(direction, -1).to(bins.device), intensity.to(bins.device)
+            return torch.stack(direction, -1), intensity
         vector = answers[0] + answers[0].new_tensor([0, 0, 1])
         return F.normalize(vector, dim=-1), vector.norm(dim=-1) if self.output == "coupled" else 1 + answers[1][..., 0]
 

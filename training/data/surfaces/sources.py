@@ -33,6 +33,23 @@ class SurfaceSource:
             torch.default_generator.manual_seed(int(rng.integers(2**62)))
             return self.make(rng, size, self.measured)
 
+    def mirrored(self, batch: Batch) -> Batch:
+        """Pictures are flipped, and vectors lose the sign of their x."""
+        turned = {name: part.flip(-1) if _is_picture(name, batch) else part.clone() for name, part in batch.items()}
+        for name, part in turned.items():
+            if name.endswith(("normal", "lights")):
+                axis = 0 if _is_loose(name, batch) else 1 if name.endswith("normal") else -1
+                part.select(axis, 0).neg_()
+        return turned
+
+
+def _is_loose(name: str, batch: Batch) -> bool:
+    return "values" in batch and not name.startswith("patch")
+
+
+def _is_picture(name: str, batch: Batch) -> bool:
+    return not _is_loose(name, batch) and not name.endswith(("lights", "intensities"))
+
 
 def pixels_and_patches(rng: Generator, size: int, measured: list[Measured]) -> Batch:
     """Loose pixels and a few patches under one number of lights. `size` scales the work, not the count."""
