@@ -40,10 +40,11 @@ def draw_sheet(result: Result, fits: list[tuple[Probe, Tensor]], environment: Te
             tile = _over_backdrop(pictures[:, 3 * column : 3 * column + 3], opacity)
             place(column, GAP + row * ROW, label or f"Difference {ball.fit_error:.1%}", tile)
 
-    gain = _display_gain(shrink(environment, 64))
-    grey = ball_picture(0.18 * irradiance(turn(environment, camera, 32)), TILE)
+    small = shrink(environment, min(256, environment.shape[-2]))
+    gain = _display_gain(shrink(small, 64))
+    grey = ball_picture(0.18 * irradiance(turn(small, camera, 32)), TILE)
     for column, (label, (values, coverage)) in enumerate(
-        [("Chrome ball", draw_ball(CHROME, environment, camera, TILE)), ("18% grey ball", grey)], 3
+        [("Chrome ball", draw_ball(CHROME, small, camera, TILE)), ("18% grey ball", grey)], 3
     ):
         place(column, GAP, label, _over_backdrop(values * gain, coverage))
 
