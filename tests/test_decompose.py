@@ -7,6 +7,7 @@ from balls import CHROME, GREY, RED_PAINT, as_map, errors, lamp, on_backdrop, pi
 
 from delight_engine import Phong, Principled, decompose, render
 from delight_engine.shading.directions import camera_to_world, mean
+from delight_engine.shading.disc import disc_coordinates
 from delight_engine.shading.resample import shrink, turn
 from delight_training import cycles
 from delight_training.benchmarks.errors import RINGS, degrees_between, log_error, main_direction, relighting_errors
@@ -36,6 +37,19 @@ def test_light_and_material_redraw_the_probe(tmp_path, shader, limit):
     probe = picture(RED_PAINT, room("forest"))
     drawn = render(decompose(save(tmp_path / "a.exr", probe), tmp_path).folder, size=160, shader=shader)
     assert relative_l1(torch.from_numpy(drawn).permute(2, 0, 1)[:3], probe[:3]) < limit
+
+
+def test_noise_on_a_photographed_paints_rim_makes_no_rays(tmp_path):
+    ball = picture(
+        Principled((0.6, 0.08, 0.05), 0, 0.05), torch.full((1, 3, 64, 128), 0.5) + 0.1 * lamp((0, -1, 1), 9, 64)
+    )
+    radius, phi = disc_coordinates(160)
+    ball[:3] *= 1 + 0.25 * (radius > 0.93) * (40 * phi).sin()
+    found = decompose(
+        save(tmp_path / "a.png", on_backdrop(240, 240, (ball, 40, 40))), circles=[(120, 120, 80)], pitch=0, roll=0
+    )
+    behind = turn(as_map(found.environment), camera_to_world(), 128)[..., 100:120, :].mean(1).log()
+    assert torch.fft.rfft(behind, norm="forward")[..., 40].abs().mean() < 0.01
 
 
 def test_gold_is_not_taken_for_chrome(tmp_path):

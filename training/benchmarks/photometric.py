@@ -43,7 +43,7 @@ _UNKNOWN = {
     "LCNet reg-coupled": (None, "lcnet-reg-coupled"),
 }
 
-Row = tuple[Method, float]  # with its training, in core-minutes
+Row = tuple[Method, float]  # with its training, in thousands of steps
 
 
 @torch.no_grad()
@@ -95,7 +95,7 @@ def _placeholders(view: View) -> tuple[torch.Tensor, torch.Tensor]:
 
 def _budget(path: Path) -> float:
     with safe_open(path, "pt") as file:
-        return sum(run["core_minutes"] for run in json.loads(file.metadata()["recipe"]))
+        return sum(run["steps_done"] / 1000 for run in json.loads(file.metadata()["recipe"]))
 
 
 def _ten_of(source: Path, folder: Path, rng: np.random.Generator) -> Path:
@@ -123,7 +123,7 @@ def _measure(
     seconds = (time.process_time() - start) / sum(map(len, captures.values()))
     row = normals | {"mean": float(np.mean(list(normals.values())))}
     row |= dict(zip(("light, degrees", "intensity"), np.mean(misses, 0), strict=True)) if misses else {}
-    return row | {"training, core-minutes": budget, "CPU seconds": seconds}
+    return row | {"training, thousand steps": budget, "CPU seconds": seconds}
 
 
 def _degrees(a: NDArray[Any], b: NDArray[Any]) -> float:
