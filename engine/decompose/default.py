@@ -30,6 +30,7 @@ _MATTE_RIM = 0.9  # of the radius
 _MATTE_ROUGHNESS = 0.4
 _MIRROR_HAZE = (0.001, 0.02)  # no real mirror is black beside a lamp's reflection
 _SURE_MARK = 0.93
+_MARK_ODDS, _STANDS_OUT = 0.4, 8  # the least odds of a mark: in themselves, and over those of glass
 _MOST_MARKED = 0.25  # past this, leaving marks out would leave nothing
 _FAINT_TONE = 0.35  # stops of shoulder, below which a curve is more likely imagined than there
 
@@ -103,7 +104,8 @@ def _marks(opinion: Opinion, probe: Probe) -> tuple[Tensor, float, float]:
     blemish, inner = from_angular(opinion.blemish, probe.rings), ring_angles(probe.rings)[:, 0] < 2.2
     glassy = float(blemish[..., inner, :].quantile(0.2))
     marks = ((blemish - glassy) / (1.001 - glassy)).clamp(min=0)
-    share = float(mean((marks > 0.5) * probe.weight * inner[:, None]))
+    odds = max(_MARK_ODDS, _STANDS_OUT * glassy / (1.0001 - glassy))
+    share = float(mean((blemish > odds / (1 + odds)) * probe.weight * inner[:, None]))
     # A window on paint looks half like a label, and losing it is the worse mistake: keep only marks with a sure core.
     return marks * (blur((marks > _SURE_MARK).float(), 12) > 2e-3), share, glassy
 

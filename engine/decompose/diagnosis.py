@@ -7,15 +7,14 @@ from torch import Tensor
 from ..capture.probe import Probe
 from ..capture.shoot import Subject
 from ..shading.directions import mean
-from .estimate import Estimate, is_mirror
+from .estimate import Estimate
 from .refine import misfit
 
 _SMALL_RADIUS = 24
 _MOSTLY_CLIPPED = 0.3
 _POOR_FIT = 0.2
 _BLEMISHED = 0.15
-_BLEMISHED_MIRROR = 0.07  # less, since its marks stay in the map
-_GLASSY = 0.995  # chrome in some rooms comes close, and glass that scores less shows as marks
+_GLASSY = 0.96  # chrome in some rooms comes close
 _MATTE_ROUGHNESS = 0.45
 
 
@@ -31,8 +30,7 @@ def warnings_for(subject: Subject, estimate: Estimate, render: Tensor, gives_lig
         )
     # Clear glass passes for chrome, and for nothing else.
     glass = estimate.glassy > _GLASSY and not subject.rendered and estimate.principled.reference() == "chrome"
-    most = _BLEMISHED_MIRROR if is_mirror(estimate.material) and not subject.rendered else _BLEMISHED
-    if glass or estimate.blemished > most or _body_misfit(probe, render) > _POOR_FIT:
+    if glass or estimate.blemished > _BLEMISHED or _body_misfit(probe, render) > _POOR_FIT:
         warnings.append(
             "The ball does not look like one opaque material. Glass, a pattern, a clear coat or a wrong circle does "
             "this. The light may be wrong. Mask the marks, or use a plain ball."
