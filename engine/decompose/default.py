@@ -14,7 +14,8 @@ from ..shading.blur import blur
 from ..shading.directions import mean, ring_angles
 from ..shading.disc import from_angular
 from ..shading.lobes import whole_gloss
-from ..shading.resample import shrink
+from ..shading.renderer import irradiance
+from ..shading.resample import enlarge, shrink
 from .estimate import Estimate, is_mirror
 from .evidence import PROBE_RINGS
 from .guess import Opinion, consult
@@ -24,13 +25,14 @@ from .mirrors import recognise_mirror
 from .refine import balance, refine
 from .sun import settle_sun
 
-_SHARP_RINGS = 128
+_SHARP_RINGS, _SHADING_RINGS = 128, 32
 _SHARP_ROUGHNESS = 0.3
 _MATTE_RIM = 0.9  # of the radius
 _MATTE_ROUGHNESS = 0.4
 _MIRROR_HAZE = (0.001, 0.02)  # no real mirror is black beside a lamp's reflection
 _SURE_MARK = 0.93
 _MARK_ODDS, _STANDS_OUT = 0.4, 8  # the least odds of a mark: in themselves, and over those of glass
+_BRIGHTEST_MARK = 6  # times white paint under the same light, whose level is only an estimate
 _MOST_MARKED = 0.25  # past this, leaving marks out would leave nothing
 _FAINT_TONE = 0.35  # stops of shoulder, below which a curve is more likely imagined than there
 
@@ -103,11 +105,19 @@ def _marks(opinion: Opinion, probe: Probe) -> tuple[Tensor, float, float]:
     """
     blemish, inner = from_angular(opinion.blemish, probe.rings), ring_angles(probe.rings)[:, 0] < 2.2
     glassy = float(blemish[..., inner, :].quantile(0.2))
+    blemish = blemish * ~_near_lamps(opinion, probe)
     marks = ((blemish - glassy) / (1.001 - glassy)).clamp(min=0)
     odds = max(_MARK_ODDS, _STANDS_OUT * glassy / (1.0001 - glassy))
     share = float(mean((blemish > odds / (1 + odds)) * probe.weight * inner[:, None]))
     # A window on paint looks half like a label, and losing it is the worse mistake: keep only marks with a sure core.
     return marks * (blur((marks > _SURE_MARK).float(), 12) > 2e-3), share, glassy
+
+
+def _near_lamps(opinion: Opinion, probe: Probe) -> Tensor:
+    """Around what is too bright to be paint. A coloured lamp's reflection has a sticker's look."""
+    white = enlarge(irradiance(shrink(opinion.light(PROBE_RINGS), _SHADING_RINGS)), probe.rings)
+    glaring = probe.radiance.amax(1, keepdim=True) > _BRIGHTEST_MARK * white.amax(1, keepdim=True)
+    return blur(glaring.float(), 6) > 0.02
 
 
 def _clear_of(marks: Tensor) -> Tensor:
