@@ -31,9 +31,11 @@ class Shots:
     tone: Tensor  # (B, 2)
 
 
-def photograph(dice: Dice, ball: Tensor, matte: Tensor, light: Tensor, metal: Chosen, size: int) -> Shots:
+def photograph(
+    dice: Dice, ball: Tensor, matte: Tensor, light: Tensor, metal: Chosen, phong: Chosen, size: int
+) -> Shots:
     """Photograph balls, given their polar pictures, a white matte ball's, and the lights."""
-    real = dice.chance(0.55)  # the others are renders and careful brackets
+    real = dice.chance(np.where(phong, 0.15, 0.6))  # the others are renders and careful brackets
     slack = dice.each(real) * dice.choice(0.003, 0.01, 0.025, odds=(0.5, 0.35, 0.15))
     xy = plane(size).to(ball) * (1 + slack * dice.normal(0, 1)) + slack * dice.normal(0, 0.5, 2)
     radius, phi = torch.hypot(xy[:, 0], xy[:, 1]), torch.atan2(xy[:, 1], xy[:, 0])
@@ -49,8 +51,8 @@ def photograph(dice: Dice, ball: Tensor, matte: Tensor, light: Tensor, metal: Ch
     for flaw, probability in ((_glare, 0.4), (_lifted_blacks, 0.3), (_defocus, 0.25)):
         pixels = dice.for_some(real & dice.chance(probability), flaw, pixels)
 
-    eight_bits = dice.chance(np.where(real, 0.75, 0.42))
-    toned = eight_bits & dice.chance(np.where(real, 0.9, 0.65))
+    eight_bits = dice.chance(np.where(real, 0.75, 0.5))
+    toned = eight_bits & dice.chance(np.where(real, 0.9, 0.45))
     tone = dice.put(
         dice.rng.uniform((0, 0.3), (0.4, 2.5), (dice.count, 2)) * (toned & real & dice.chance(0.75))[:, None]
     )
@@ -64,6 +66,7 @@ def photograph(dice: Dice, ball: Tensor, matte: Tensor, light: Tensor, metal: Ch
     pixels = dice.for_some(compressed, _jpeg, pixels)
     pixels = dice.for_some(eight_bits & ~compressed & dice.chance(0.3), _softer_colour, pixels)
     pixels = dice.for_some(eight_bits, _stepped, pixels)
+    pixels = dice.for_some(eight_bits & ~toned & ~real & dice.chance(0.65), _levelled, pixels, blemish)
     clipped = (pixels > CLIPPED_FROM) * dice.each(eight_bits)
     return Shots(pixels, clipped, random_mask(dice, xy), blemish, exposure, dice.put(toned), tone)
 
@@ -134,3 +137,11 @@ def _softer_colour(dice: Dice, encoded: Tensor) -> Tensor:
 def _stepped(dice: Dice, encoded: Tensor) -> Tensor:
     levels = dice.choice(255, 3 * 255)  # a larger picture averages its steps away
     return decode_srgb((encoded * levels).round() / levels)
+
+
+def _levelled(dice: Dice, pixels: Tensor, blemish: Tensor) -> Tensor:
+    """DeLight-Net's LDR: the darkest values are clipped too, and the steps are even in linear light."""
+    darkest = (pixels + (blemish > 0.5))[..., ::2, ::2].flatten(1).sort(1).values[..., None, None]
+    black = darkest.gather(1, (darkest.shape[1] * dice.uniform(0.02, 0.06)).long()).clamp(max=0.9)
+    step = (1 - black) / 255
+    return black + step * ((pixels - black) / step).round().clamp(0, 255)

@@ -38,6 +38,7 @@ def random_lights(dice: Dice, panoramas: Tensor, cameras: Tensor, rings: int) ->
     light = dice.for_some(kind < 0.06, _dark_room, light, directions, cameras)
     light = dice.for_some((kind >= 0.06) & (kind < 0.12), _studio, light, directions)
     light = dice.for_some((kind >= 0.12) & (kind < 0.27), _more_lamps, light, directions)
+    light = dice.for_some((kind >= 0.27) & (kind < 0.32), _stage, light, directions)
     return _normalised(dice.for_some(dice.chance(0.2), _table, light, directions))
 
 
@@ -100,6 +101,15 @@ def _more_lamps(dice: Dice, light: Tensor, directions: Tensor) -> Tensor:
     for probability in (1, 0.67, 0.33):
         strength = dice.either(probability, dice.log_uniform(0.03, 1.5), 0)
         light = light + _lamp(dice, directions, _anywhere(dice), 0.004, 0.4) * strength
+    return light
+
+
+def _stage(dice: Dice, light: Tensor, directions: Tensor) -> Tensor:
+    """Strongly coloured lamps: gels, LED tubes and neon signs."""
+    light = torch.lerp(light, torch.ones_like(light), dice.uniform(0, 1.3).clamp(max=1)) * dice.log_uniform(0.02, 1)
+    for probability in (1, 0.9, 0.6, 0.3):
+        colour = dice.normal(0, 2.5, 3).softmax(1) * dice.either(probability, dice.log_uniform(0.3, 2), 0)
+        light = light + _lamp(dice, directions, _anywhere(dice), 0.02, 0.6) * colour
     return light
 
 

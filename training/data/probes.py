@@ -67,7 +67,8 @@ class ProbeSource:
         lamp = lamp / mean(lamp)
 
         side = int(rng.choice(_PICTURE_SIZES))
-        shot = photograph(dice, ball, irradiance(shrink(light, 24)), light, balls.values[:, 3] > 0.5, side)
+        metal, phong = balls.values[:, 3] > 0.5, ~np.isnan(balls.phong[:, 0])
+        shot = photograph(dice, ball, irradiance(shrink(light, 24)), light, metal, phong, side)
         layers = torch.cat([shot.pixels, shot.clipped, torch.ones_like(shot.mask), shot.blemish], 1) * shot.mask
         polar = unwrap(layers, Ball(side / 2, side / 2, side / 2), PROBE_RINGS)
         examples = Examples(
