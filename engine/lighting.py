@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import torch.nn.functional as F
 from torch import Tensor
 
 from .capture.photo import Box, read_photo
@@ -12,7 +11,7 @@ from .result import map_of
 from .shading.directions import angles_of, directions_at, rotate
 from .shading.disc import ball_picture, disc_coordinates, mirrored_angle
 from .shading.renderer import shader_of
-from .shading.resample import look_up, shrink, turn
+from .shading.resample import block_means, look_up, shrink, turn
 
 _MIRROR_GLOSS = gloss_of(0.06)
 
@@ -45,4 +44,4 @@ def draw_ball(material: Principled | Phong, light: Tensor, camera: Tensor, size:
     source = shrink(light, min(light.shape[-2], 2 * size))
     seen = look_up(source, *angles_of(rotate(camera, directions_at(theta, phi))))
     reflectance = look_up(shader.specular.albedo().expand(-1, -1, -1, 2), theta, phi)
-    return matte + F.avg_pool2d(seen * reflectance, samples), coverage
+    return matte + block_means(seen * reflectance, samples, samples), coverage

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from .capture.probe import Probe
@@ -23,6 +22,7 @@ from .lighting import read_light
 from .options import Options, Report
 from .result import BallResult, Result
 from .shading.directions import camera_to_world, pitch_and_roll
+from .shading.resample import block_means
 from .sheet import draw_sheet
 
 
@@ -114,7 +114,6 @@ def _rounded(circle: tuple[float, float, float]) -> tuple[float, float, float]:
 
 def _reduced(environment: Environment) -> Tensor:
     """The map with about 512 rows, a band at a time: as floats, the whole of it could be 400 MB."""
-    step = max(1, len(environment) // 512)
+    step = max(step for step in range(1, max(1, len(environment) // 512) + 1) if len(environment) % step == 0)
     bands = torch.from_numpy(environment).permute(2, 0, 1)[None].split(16 * step, 2)
-    reduced = torch.cat([F.avg_pool2d(band.float(), step, ceil_mode=True) for band in bands], 2)
-    return reduced.contiguous()
+    return torch.cat([block_means(band.float().contiguous(), step, step) for band in bands], 2)

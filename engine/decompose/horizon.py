@@ -28,13 +28,18 @@ def refine_up(light: Tensor, weight: Tensor, guess: Tensor) -> Tensor:
         ups = (guess * pitch.cos() + forwards * pitch.sin()) * roll.cos() + sideways * roll.sin()
         height, miss = ups @ points, ups @ normals
         # Near the zenith every edge points at it, so the miss is measured as a turn of the edge.
-        upright = (-0.5 * miss.square() / (1.01 - height.square()) / _TOLERANCE**2).exp() * (1 - height.square())
-        level = (-0.5 * (height / _TOLERANCE).square()).exp() * miss**16
+        upright = _near_zero(miss.square() / (1.01 - height.square())) * (1 - height.square())
+        level = _near_zero(height.square()) * miss.abs().clamp(min=0.1) ** 16
         support = (upright + 1.5 * level) @ strength
         prior = (pitch[:, 0] / _PITCH_DOUBT).square() + (roll[:, 0] / _ROLL_DOUBT).square()
         index = (_EVIDENCE * (support + 0.01).log() - 0.5 * prior).argmax()
         best = offsets[index]
     return ups[index]
+
+
+def _near_zero(square: Tensor) -> Tensor:
+    """A Gaussian of the tolerance. It stops short of underflow, which is many times slower."""
+    return (square * (-0.5 / _TOLERANCE**2)).clamp(min=-30).exp()
 
 
 def _edges(light: Tensor, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -54,7 +54,7 @@ def panorama(estimate: Estimate, cutout: Cutout, camera: Tensor) -> Environment:
     band = max(1, _BAND_PIXELS // (2 * rows * factor))
     for top in range(0, scale.shape[-2], band):
         local = fields[..., top : top + band + 2, :]
-        local = F.interpolate(local, scale_factor=factor, mode="bilinear")[..., factor:-factor, factor:-factor]
+        local = _magnified(local, factor)
         directions = rotate(camera.T, cell_directions(rows, slice(top * factor, (top + band) * factor)))
         pixels = _pixels(cutout, directions, glaring if rows < _LARGEST_ROWS else math.inf)
         if estimate.tone.any():
@@ -64,6 +64,13 @@ def panorama(estimate: Estimate, cutout: Cutout, camera: Tensor) -> Environment:
             output = output.astype(np.float32)
         _store(output, top * factor, values)
     return output
+
+
+def _magnified(padded: Tensor, factor: int) -> Tensor:
+    """Bilinear interpolation, less the border of one cell. Between rows it is a matrix product, which is faster."""
+    rows = torch.eye(padded.shape[-2])[None]
+    between = F.interpolate(rows, scale_factor=factor, mode="linear")[0].T[factor:-factor]
+    return between @ F.interpolate(padded, scale_factor=(1, factor), mode="bilinear")[..., factor:-factor]
 
 
 def _pixels(cutout: Cutout, directions: Tensor, glaring: float) -> Tensor:

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from .directions import azimuths, ring_angles
-from .resample import look_up
+from .resample import block_means, look_up
 
 
 def plane(size: int) -> Tensor:
@@ -33,7 +33,7 @@ def ball_picture(polar: Tensor, size: int) -> tuple[Tensor, Tensor]:
     samples = max(2, math.ceil(3 * polar.shape[-2] / size))
     radius, phi = disc_coordinates(size * samples)
     fine = look_up(polar, mirrored_angle(radius), phi)
-    return F.avg_pool2d(fine, samples), F.avg_pool2d((radius < 1).to(polar)[None], samples)
+    return block_means(fine, samples, samples), block_means((radius < 1).to(polar)[None], samples, samples)
 
 
 @cache
