@@ -8,6 +8,7 @@ from balls import CHROME, GREY, RED_PAINT, as_map, errors, lamp, on_backdrop, pi
 from delight_engine import Phong, Principled, decompose, render
 from delight_engine.shading.directions import camera_to_world, mean
 from delight_engine.shading.disc import disc_coordinates
+from delight_engine.shading.renderer import irradiance
 from delight_engine.shading.resample import shrink, turn
 from delight_training import cycles
 from delight_training.benchmarks.errors import RINGS, degrees_between, log_error, main_direction, relighting_errors
@@ -82,6 +83,14 @@ def test_one_lamp_in_the_dark(tmp_path, material):
     found = decompose(save(tmp_path / "a.exr", picture(material, lamp(direction.tolist()))))
     assert degrees_between(main_direction(as_map(found.environment)), direction) < 5
     assert degrees_between(torch.tensor(found.result.lights[0].direction), direction) < 5
+
+
+@pytest.mark.parametrize(("material", "name"), [(CHROME, "chrome"), (GREY, "grey")])
+def test_a_named_ball_keeps_the_colours_of_gels(tmp_path, material, name):
+    gels = {(1, -0.5, 0.4): [1, 0.1, 0.7], (-1, -0.2, 0.5): [0.05, 0.7, 1]}
+    light = 0.3 * room() + sum(lamp(place, 12) * torch.tensor(gel).view(3, 1, 1) for place, gel in gels.items())
+    found = decompose(save(tmp_path / "a.exr", picture(material, light)), materials=[name], pitch=0, roll=0)
+    assert relative_l1(*(irradiance(shrink(each, 32)) for each in (as_map(found.environment), light))) < 0.08
 
 
 def test_a_lamp_has_the_strength_of_its_irradiance(tmp_path):

@@ -13,7 +13,7 @@ from ..shading.resample import enlarge, shrink
 from .estimate import Estimate, is_mirror
 
 _COARSE_RINGS = 32
-_SHADING_STEPS = 8
+_SHADING_STEPS, _COLOUR_STEPS = 8, 40
 _REFLECTION_STEPS = 8
 _NOISE_MARGIN = 3.0
 _FORCED_SHARES = (0.25, 0.6)
@@ -31,8 +31,13 @@ def refine(estimate: Estimate) -> Estimate:
         return forced
     for share in _FORCED_SHARES:
         blended = balance(replace(estimate, light=_blend(estimate, forced.light, share)))
-        if (error := misfit(blended.probe, blended.shader().render(blended.light))) < _CLOSE_ENOUGH:
+        if (error := _misfit_of(blended)) < _CLOSE_ENOUGH:
             break
+    if estimate.pinned and error > _CLOSE_ENOUGH:
+        # The colours on a known ball can only be the light's, however odd: gels, say.
+        coloured = fit_shading(blended, _COLOUR_STEPS)
+        if (less := _misfit_of(coloured)) < error / 2:
+            blended, error = coloured, less
     # A graded photograph that no light explains would only hand its noise to the map.
     doubt = min(1.0, max(0.0, error / _CLOSE_ENOUGH - 1)) * float(estimate.probe.toned)
     if not doubt:
@@ -62,6 +67,10 @@ def misfit(probe: Probe, render: Tensor) -> float:
     """Relative L1 distance between a probe and a render. Where the probe is clipped, only a darker render counts."""
     render = render - (bounded(probe, render) - probe.radiance)
     return float(mean((render - probe.radiance).abs() * probe.weight).sum() / mean(probe.radiance * probe.weight).sum())
+
+
+def _misfit_of(estimate: Estimate) -> float:
+    return misfit(estimate.probe, estimate.shader().render(estimate.light))
 
 
 def balance(estimate: Estimate) -> Estimate:
