@@ -25,6 +25,13 @@ def test_chrome_is_recognised_and_loses_nothing_against_an_unwrap(tmp_path):
     assert torch.allclose(mean(as_map(found.environment)), mean(room()), rtol=0.05)
 
 
+def test_a_low_suns_glow_is_not_taken_for_roughness(tmp_path):
+    cycles.set_material(cycles.ball_scene(), Principled((0.8, 0.8, 0.8), 1, 0.02))
+    cycles.set_light(cycles.studio_light("sunrise"))
+    result = decompose(save(tmp_path / "a.exr", cycles.render(128, 96))).result
+    assert result.principled.roughness < 0.05 and result.fit_error < 0.02
+
+
 def test_paint_is_separated_from_its_light(paint_file):
     found = decompose(paint_file)
     material = found.result.principled

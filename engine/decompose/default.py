@@ -22,7 +22,7 @@ from .guess import Opinion, consult
 from .horizon import refine_up
 from .looks import Looks
 from .mirrors import recognise_mirror
-from .refine import balance, refine
+from .refine import balance, misfit_of, refine
 from .sun import settle_sun
 
 _SHARP_RINGS, _SHADING_RINGS = 128, 32
@@ -30,6 +30,7 @@ _SHARP_ROUGHNESS = 0.3
 _MATTE_RIM = 0.9  # of the radius
 _MATTE_ROUGHNESS = 0.4
 _MIRROR_HAZE = (0.001, 0.02)  # no real mirror is black beside a lamp's reflection
+_HAZY_MIRROR, _TOO_BLURRED = 0.1, 0.07  # a roughness that is hard to see, and a misfit that rules it out
 _SURE_MARK = 0.93
 _MARK_ODDS, _STANDS_OUT = 0.4, 8  # the least odds of a mark: in themselves, and over those of glass
 _BRIGHTEST_MARK = 6  # times white paint under the same light, whose level is only an estimate
@@ -43,15 +44,24 @@ def estimate(cutout: Cutout, known: Principled | None = None) -> Estimate:
     check_visible(probe)
     first = consult(probe, cutout.roll)
     if known is not None:
-        return _solve(cutout, probe, first, known)
+        solved = _solve(cutout, probe, first, known)
+        return _polished(solved, cutout, probe, first) if math.isnan(known.roughness) else solved
     mirror = recognise_mirror(Principled.from_values(first.looks.tidy()[0].tolist()), probe)
     if mirror is None:
         solved = _solve(cutout, probe, first, None)
         # The fit corrects the colour, which can show a tinted mirror to be chrome after all.
         if not (mirror := recognise_mirror(solved.principled, solved.probe)):
-            return solved
+            return _polished(solved, cutout, probe, first)
     haze = min(max(float(first.looks.haze), _MIRROR_HAZE[0]), _MIRROR_HAZE[1])
-    return replace(_solve(cutout, probe, first, replace(mirror, metallic=1.0)), haze=haze)
+    solved = _solve(cutout, probe, first, replace(mirror, metallic=1.0))
+    return replace(_polished(solved, cutout, probe, first), haze=haze)
+
+
+def _polished(solved: Estimate, cutout: Cutout, probe: Probe, first: Opinion) -> Estimate:
+    """A mirror is no rougher than its sharpest reflection. A sun's own glow can pass for a slight roughness."""
+    if is_mirror(solved.material) and 0 < solved.roughness < _HAZY_MIRROR and misfit_of(solved) > _TOO_BLURRED:
+        return _solve(cutout, probe, first, replace(solved.principled, roughness=0.0))
+    return solved
 
 
 def _solve(cutout: Cutout, probe: Probe, first: Opinion, known: Principled | None) -> Estimate:

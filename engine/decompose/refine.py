@@ -31,12 +31,12 @@ def refine(estimate: Estimate) -> Estimate:
         return forced
     for share in _FORCED_SHARES:
         blended = balance(replace(estimate, light=_blend(estimate, forced.light, share)))
-        if (error := _misfit_of(blended)) < _CLOSE_ENOUGH:
+        if (error := misfit_of(blended)) < _CLOSE_ENOUGH:
             break
     if estimate.pinned and error > _CLOSE_ENOUGH:
         # The colours on a known ball can only be the light's, however odd: gels, say.
         coloured = fit_shading(blended, _COLOUR_STEPS)
-        if (less := _misfit_of(coloured)) < error / 2:
+        if (less := misfit_of(coloured)) < error / 2:
             blended, error = coloured, less
     # A graded photograph that no light explains would only hand its noise to the map.
     doubt = min(1.0, max(0.0, error / _CLOSE_ENOUGH - 1)) * float(estimate.probe.toned)
@@ -69,7 +69,7 @@ def misfit(probe: Probe, render: Tensor) -> float:
     return float(mean((render - probe.radiance).abs() * probe.weight).sum() / mean(probe.radiance * probe.weight).sum())
 
 
-def _misfit_of(estimate: Estimate) -> float:
+def misfit_of(estimate: Estimate) -> float:
     return misfit(estimate.probe, estimate.shader().render(estimate.light))
 
 
