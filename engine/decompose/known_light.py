@@ -10,7 +10,7 @@ from ..shading.resample import turn
 from .estimate import Estimate
 from .material_fit import fit_principled
 from .panorama import Environment, as_environment
-from .refine import misfit
+from .refine import misfit_of
 
 _PLAUSIBLE_STOPS = 3.5  # between the map's level and the level that the ball alone suggests
 
@@ -31,7 +31,7 @@ def _fit(estimate: Estimate, camera: Tensor, light: Tensor) -> tuple[Estimate, f
         fit_principled(replace(estimate, light=polar * gain, pinned=False), freedom, either_kind=True)
         for gain, freedom in ((1.0, 1e-4), (ratio, 1.0))
     )
-    exact_error, scaled_error = (misfit(each.probe, each.shader().render(each.light)) for each in (exact, scaled))
+    exact_error, scaled_error = misfit_of(exact), misfit_of(scaled)
     if abs(math.log2(ratio)) > _PLAUSIBLE_STOPS or scaled_error < 0.7 * exact_error - 0.01:
         return scaled, float(mean(scaled.light).sum() / mean(polar).sum())
     return exact, 1.0
